@@ -1,0 +1,115 @@
+//! Reading plain, compressed and archived files, and writing files atomically.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
+
+/// `path` itself, or every file below it in name order. Hidden files are left out.
+pub fn files_under(path: &Path) -> Result<Vec<PathBuf>> {
+    std::fs::metadata(path).map_err(Error::io(path))?;
+    let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name();
+    let mut files = Vec::new();
+    for entry in
+        walk.into_iter().filter_entry(|e| e.depth() == 0 || !is_hidden(e.file_name().as_ref()))
+    {
+        let entry = entry.map_err(|error| Error::io(path)(error.into()))?;
+        if !entry.file_type().is_dir() {
+            files.push(entry.into_path());
+        }
+    }
+    Ok(files)
+}
+
+fn is_hidden(name: &Path) -> bool {
+    name.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+/// Calls `visit` with the name and unpacked bytes of a plain or compressed file (gz, bz2, xz,
+/// zst), or of each member of a zip or tar archive.
+pub fn for_each_member(
+    path: &Path,
+    visit: &mut dyn FnMut(&Path, &mut dyn Read) -> Result<()>,
+) -> Result<()> {
+    let failed = Error::io(path);
+    let mut file = BufReader::with_capacity(1 << 16, File::open(path).map_err(&failed)?);
+    let mut visit_unless_hidden = |name: &Path, member: &mut dyn Read| {
+        if is_hidden(name) { Ok(()) } else { visit(&path.join(name), member) }
+    };
+    if file.fill_buf().map_err(&failed)?.starts_with(b"PK\x03\x04") {
+        let mut archive = zip::ZipArchive::new(file).map_err(|error| failed(error.into()))?;
+        for index in 0..archive.len() {
+            let mut member = archive.by_index(index).map_err(|error| failed(error.into()))?;
+            if member.is_file() {
+                let name = String::from_utf8_lossy(member.name_raw()).into_owned();
+                visit_unless_hidden(name.as_ref(), &mut member)?;
+            }
+        }
+        return Ok(());
+    }
+    let mut bytes = decompress(file).map_err(&failed)?;
+    let is_tar = |name: &Path| name.extension().is_some_and(|end| end == "tar" || end == "tgz");
+    if !is_tar(path) && !is_tar(&path.with_extension("")) {
+        return visit(path, &mut bytes);
+    }
+    for member in tar::Archive::new(bytes).entries().map_err(&failed)? {
+        let mut member = member.map_err(&failed)?;
+        if member.header().entry_type().is_file() {
+            let name = member.path().map_err(&failed)?.into_owned();
+            visit_unless_hidden(&name, &mut member)?;
+        }
+    }
+    Ok(())
+}
+
+fn decompress(mut file: BufReader<File>) -> io::Result<Box<dyn Read>> {
+    Ok(match file.fill_buf()? {
+        [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
+        [b'B', b'Z', b'h', _, 0x31, 0x41, ..] => {
+            Box::new(bzip2::bufread::MultiBzDecoder::new(file))
+        }
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Box::new(lzma_rust2::XzReader::new(file, true)),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50, 0x2a, 0x4d, 0x18, ..] => {
+            Box::new(zstd::Decoder::with_buffer(file)?)
+        }
+        _ => Box::new(file),
+    })
+}
+
+/// Drops a byte order mark and turns UTF-16 into UTF-8. Other bytes pass unchanged.
+pub fn decode(bytes: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+/// All of a small text, decoded, with `\n` for every kind of line end.
+pub fn read_text(name: &Path, bytes: impl Read) -> Result<Vec<u8>> {
+    use bstr::ByteSlice;
+    let mut text = Vec::new();
+    decode(bytes).read_to_end(&mut text).map_err(Error::io(name))?;
+    Ok(text.replace("\r\n", "\n").replace("\r", "\n"))
+}
+
+/// Replaces `path` with what `fill` writes, or leaves it as it was.
+pub fn write_atomically<T>(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<T>,
+) -> Result<T> {
+    let write = || {
+        if std::fs::metadata(path).is_ok_and(|target| !target.is_file() && !target.is_dir()) {
+            // A pipe or a device is written to, never replaced.
+            return fill(&mut File::options().write(true).open(path)?);
+        }
+        let folder = path.parent().filter(|p| !p.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        // `create_new` gives the file the user's usual permissions.
+        let mut draft =
+            tempfile::Builder::new().prefix(".draft-").make_in(folder, |p| File::create_new(p))?;
+        let mut writer = BufWriter::with_capacity(1 << 18, draft.as_file_mut());
+        let value = fill(&mut writer)?;
+        writer.into_inner()?.sync_data()?;
+        draft.persist(path)?;
+        Ok(value)
+    };
+    write().map_err(Error::io(path))
+}

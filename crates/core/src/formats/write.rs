@@ -1,0 +1,77 @@
+use std::path::Path;
+
+use ndarray::ArrayView2;
+use rayon::prelude::*;
+
+use crate::{Error, Result, Words, files};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Encoding {
+    /// The .vec format, with the shortest decimals that read back exactly.
+    Text,
+    /// word2vec's binary format.
+    Binary,
+}
+
+/// Appends each number after a space.
+pub fn push_numbers<'a>(line: &mut Vec<u8>, numbers: impl IntoIterator<Item = &'a f32>) {
+    let mut digits = zmij::Buffer::new();
+    for &number in numbers {
+        line.push(b' ');
+        line.extend_from_slice(digits.format(number).as_bytes());
+    }
+}
+
+/// Writes row `i` of `vectors` under word `i`.
+pub fn write_vectors(
+    path: &Path,
+    words: &Words,
+    vectors: ArrayView2<f32>,
+    encoding: Encoding,
+) -> Result<()> {
+    const ROWS_PER_TASK: usize = 128;
+    const ROWS_IN_MEMORY: usize = 32 * ROWS_PER_TASK;
+    if words.len() != vectors.nrows() {
+        return Err(Error::Invalid(format!(
+            "{} vectors for {} words",
+            vectors.nrows(),
+            words.len()
+        )));
+    }
+    if let Some(word) =
+        words.iter().find(|word| word.is_empty() || word.iter().any(u8::is_ascii_whitespace))
+    {
+        return Err(Error::in_file(
+            path,
+            format!("this format cannot hold the word {word:?}: it splits at white space"),
+        ));
+    }
+    let encode = |first: usize| {
+        let mut bytes = Vec::new();
+        for id in first..words.len().min(first + ROWS_PER_TASK) {
+            bytes.extend_from_slice(words.get(id));
+            if encoding == Encoding::Text {
+                push_numbers(&mut bytes, vectors.row(id));
+            } else {
+                bytes.push(b' ');
+                bytes.extend(vectors.row(id).iter().flat_map(|value| value.to_le_bytes()));
+            }
+            bytes.push(b'\n');
+        }
+        bytes
+    };
+    files::write_atomically(path, |file| {
+        writeln!(file, "{} {}", words.len(), vectors.ncols())?;
+        for first in (0..words.len()).step_by(ROWS_IN_MEMORY) {
+            let tasks = (first..words.len().min(first + ROWS_IN_MEMORY))
+                .into_par_iter()
+                .step_by(ROWS_PER_TASK);
+            tasks
+                .map(encode)
+                .collect::<Vec<_>>()
+                .iter()
+                .try_for_each(|bytes| file.write_all(bytes))?;
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,16 @@
+//! The arithmetic, written once over 16 lanes so that every instruction set gives the same bits.
+//!
+//! Everything generic over `Simd` is `inline(always)`: outside its dispatched caller it would lose
+//! the processor's features.
+
+mod dots;
+mod instruction_set;
+mod logistic;
+mod rows;
+mod tile;
+
+pub use dots::{all_dots, dot};
+pub use instruction_set::InstructionSet;
+pub(crate) use instruction_set::{Token, dispatch};
+pub(crate) use rows::{Block, LANES, Rows, Weighted, gather, prefetch, scatter};
+pub(crate) use tile::{MAX_INPUTS, MAX_TARGETS, Target, Tile, TileScratch};

@@ -1,0 +1,232 @@
+//! The training step: a few hidden vectors against a few output rows, held in registers.
+//!
+//! For hidden vector h, output row o and label y, with g = (y - sigmoid(h·o)) × rate, the input's
+//! gradient gains g·o and the row gains g·h. All pairs are scored before anything moves.
+#![expect(
+    clippy::needless_range_loop,
+    reason = "constant ranges over several arrays unroll into registers"
+)]
+
+use fearless_simd::{f32x16, prelude::*};
+
+use super::dots::sum_each;
+use super::logistic::{LossSum, SATURATION, sigmoid};
+use super::rows::{Block, Fused, LANES, Row, Rows, load, store, with_const};
+
+pub(crate) const MAX_INPUTS: usize = 10;
+pub(crate) const MAX_TARGETS: usize = 32;
+const MAX_PAIRS: usize = MAX_INPUTS * MAX_TARGETS;
+
+/// An output row and its label.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Target(u32);
+
+impl Target {
+    #[inline(always)]
+    pub fn new(row: u32, label: bool) -> Self {
+        Self(row << 1 | u32::from(label))
+    }
+
+    #[inline(always)]
+    pub fn row(self) -> u32 {
+        self.0 >> 1
+    }
+
+    #[inline(always)]
+    pub fn label(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+/// Working memory, indexed by pair: target by target, and within that input by input.
+pub(crate) struct TileScratch {
+    partials: [Block; MAX_PAIRS],
+    labels: [f32; MAX_PAIRS + LANES],
+    steps: [Block; MAX_PAIRS / LANES],
+    pub loss: LossSum,
+}
+
+impl TileScratch {
+    pub fn new() -> Box<Self> {
+        Box::new(Self {
+            partials: [Block::default(); _],
+            labels: [0.0; _],
+            steps: [Block::default(); _],
+            loss: LossSum::default(),
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Tile<'a> {
+    /// The hidden vectors, as rows of `slots`; at most [`MAX_INPUTS`].
+    pub hidden: &'a [u32],
+    /// A lone hidden vector's gradient is added to this row of `slots`. Several hidden vectors
+    /// each take their own.
+    pub receiver: u32,
+    pub slots: Rows<'a>,
+    /// The factor on a gradient, by receiving row.
+    pub gains: &'a [f32],
+    /// At most [`MAX_TARGETS`].
+    pub targets: &'a [Target],
+    /// As many rows again, which a later tile needs and this one prefetches.
+    pub upcoming: &'a [Target],
+    pub outputs: Rows<'a>,
+    pub rate: f32,
+    /// Make no update for a score beyond ±6, even a wrong one.
+    pub skip_saturated: bool,
+}
+
+impl Tile<'_> {
+    #[inline(always)]
+    pub fn train<S: Simd>(&self, simd: S, scratch: &mut TileScratch) {
+        with_const!(M = self.hidden.len(), [1, 2, 3, 4, 5, 6, 7, 8, 9, 10] if M <= MAX_INPUTS => self.sized::<S, M>(simd, scratch));
+    }
+
+    #[inline(always)]
+    fn sized<S: Simd, const M: usize>(&self, simd: S, scratch: &mut TileScratch) {
+        let mut hidden: [Row; M] = [&[]; M];
+        for i in 0..M {
+            hidden[i] = self.slots.row(self.hidden[i]);
+        }
+        self.score(simd, &hidden, scratch);
+        self.find_steps(simd, M * self.targets.len(), scratch);
+        self.update(simd, &hidden, scratch);
+    }
+
+    #[inline(always)]
+    fn score<S: Simd, const M: usize>(
+        &self,
+        simd: S,
+        hidden: &[Row; M],
+        scratch: &mut TileScratch,
+    ) {
+        let most = (accumulators::<S>() / M).clamp(1, 6);
+        let mut first = 0;
+        while first < self.targets.len() {
+            first += with_const!(N = (self.targets.len() - first).min(most), [1, 2, 3, 4, 5, 6] if N <= (accumulators::<S>() / M) || N == 1 => {
+                self.score_some::<S, M, N>(simd, hidden, first, scratch)
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn score_some<S: Simd, const M: usize, const N: usize>(
+        &self,
+        simd: S,
+        hidden: &[Row; M],
+        first: usize,
+        scratch: &mut TileScratch,
+    ) {
+        let width = self.slots.width;
+        let targets = &self.targets[first..][..N];
+        let mut outputs: [Row; N] = [&[]; N];
+        for j in 0..N {
+            outputs[j] = &self.outputs.cells[targets[j].row() as usize * width..][..width];
+            scratch.labels[(first + j) * M..][..LANES].fill(u8::from(targets[j].label()).into());
+        }
+        let mut sums = [[f32x16::splat(simd, 0.0); M]; N];
+        for column in 0..width {
+            for i in 0..M {
+                let h = load(simd, &hidden[i][column]);
+                for j in 0..N {
+                    sums[j][i] = h.fma(load(simd, &outputs[j][column]), sums[j][i]);
+                }
+            }
+        }
+        let partials = &mut scratch.partials[first * M..][..N * M];
+        for j in 0..N {
+            for i in 0..M {
+                partials[j * M + i] = Block(sums[j][i].to_array());
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn find_steps<S: Simd>(&self, simd: S, n_pairs: usize, scratch: &mut TileScratch) {
+        let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
+        let lanes = f32x16::from_fn(simd, |lane| lane as f32);
+        for group in 0..n_pairs.div_ceil(LANES) {
+            let scores = sum_each(simd, &scratch.partials.as_chunks().0[group]);
+            let labels = f32x16::load_array_ref(simd, &scratch.labels.as_chunks().0[group]);
+            let errors = labels - sigmoid(simd, scores);
+            let saturated = if self.skip_saturated {
+                zero
+            } else {
+                labels - scores.simd_gt(zero).select(one, zero)
+            };
+            let steps = scores.abs().simd_gt(SATURATION).select(saturated, errors) * self.rate;
+            scratch.steps[group] = Block(steps.to_array());
+            let in_use = lanes.simd_lt((n_pairs - group * LANES) as u32 as f32);
+            scratch.loss.add(simd, in_use.select(one - errors.abs(), one));
+        }
+    }
+
+    #[inline(always)]
+    fn update<S: Simd, const M: usize>(&self, simd: S, hidden: &[Row; M], scratch: &TileScratch) {
+        let mut receivers: [(Row, f32); M] = [(&[], 0.0); M];
+        for i in 0..M {
+            let (slot, row) = if M == 1 {
+                (self.receiver, self.slots.row(self.receiver))
+            } else {
+                (self.hidden[i], hidden[i])
+            };
+            receivers[i] = (row, self.gains[slot as usize]);
+        }
+        // Each block of a hidden vector needs a register for itself and one for its gradient.
+        let most = (accumulators::<S>() / (2 * M)).clamp(1, 8);
+        let mut from = 0;
+        while from < self.slots.width {
+            from += with_const!(C = (self.slots.width - from).min(most), [1, 2, 3, 4, 5, 6, 7, 8] if C <= accumulators::<S>() / (2 * M) || C == 1 => {
+                self.update_columns::<S, M, C>(simd, hidden, &receivers, from, scratch)
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn update_columns<S: Simd, const M: usize, const C: usize>(
+        &self,
+        simd: S,
+        hidden: &[Row; M],
+        receivers: &[(Row, f32); M],
+        from: usize,
+        scratch: &TileScratch,
+    ) {
+        let steps: &[[f32; M]] = bytemuck::cast_slice::<_, f32>(&scratch.steps).as_chunks().0;
+        let mut gradients = [[f32x16::splat(simd, 0.0); C]; M];
+        let mut h = gradients;
+        for i in 0..M {
+            for c in 0..C {
+                h[i][c] = load(simd, &hidden[i][from + c]);
+            }
+        }
+        for ((target, upcoming), steps) in self.targets.iter().zip(self.upcoming).zip(steps) {
+            self.outputs.prefetch::<C>(upcoming.row(), from);
+            let cells = self.outputs.span::<C>(target.row(), from);
+            for c in 0..C {
+                let before = load(simd, &cells[c]);
+                let mut after = before;
+                for i in 0..M {
+                    gradients[i][c] = before.fma(steps[i], gradients[i][c]);
+                    after = h[i][c].fma(steps[i], after);
+                }
+                store(&cells[c], after);
+            }
+        }
+        for i in 0..M {
+            let (row, gain) = receivers[i];
+            for c in 0..C {
+                store(&row[from + c], gradients[i][c].fma(gain, load(simd, &row[from + c])));
+            }
+        }
+    }
+}
+
+/// How many 16-lane values fit in registers with room left to work. The blocking that follows from
+/// it changes no sum's order.
+const fn accumulators<S: Simd>() -> usize {
+    match S::f32s::LEN {
+        16 => 24,
+        _ => 6,
+    }
+}

@@ -1,0 +1,183 @@
+//! The order of an epoch. The stream is cut into blocks, the blocks are shuffled, and each batch
+//! of blocks is read, subsampled and shuffled line by line. Memory holds one batch at a time.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::TrainSettings;
+use crate::corpus::BOUNDARY;
+use crate::random::Key;
+use crate::{Corpus, Result, Vocabulary};
+
+const BLOCK_IDS: u64 = 4096;
+const BATCH_BLOCKS: usize = 256;
+/// Longer lines are shuffled in pieces of this many kept tokens. Windows reach across the cuts.
+const PIECE_TOKENS: usize = 128;
+
+/// Consecutive kept tokens of one line.
+#[derive(Clone, Debug)]
+pub(super) struct Piece<'a> {
+    /// The tokens around the centres too, as far as any window reaches.
+    pub line: &'a [u32],
+    pub centres: Range<usize>,
+    pub key: Key,
+}
+
+/// The kept tokens and boundaries of a block, between the context that its windows need.
+pub(super) struct KeptBlock {
+    tokens: Vec<u32>,
+    own: Range<usize>,
+    key: Key,
+}
+
+pub(super) struct Batch {
+    blocks: Vec<KeptBlock>,
+    shuffle: Option<Key>,
+    /// Length in the stream, before subsampling.
+    pub n_ids: u64,
+}
+
+impl Batch {
+    /// Every kept token is a centre of exactly one piece.
+    pub fn pieces(&self) -> Vec<Piece<'_>> {
+        let mut pieces: Vec<_> = self.blocks.par_iter().flat_map_iter(KeptBlock::pieces).collect();
+        if let Some(key) = self.shuffle {
+            key.stream().shuffle(&mut pieces);
+        }
+        pieces
+    }
+}
+
+impl KeptBlock {
+    fn pieces(&self) -> Vec<Piece<'_>> {
+        let mut pieces = Vec::new();
+        let mut offset = 0;
+        for line in self.tokens.split(|&id| id == BOUNDARY) {
+            let end = self.own.end.saturating_sub(offset).min(line.len());
+            for start in (self.own.start.saturating_sub(offset)..end).step_by(PIECE_TOKENS) {
+                let key = self.key.at(pieces.len() as u64);
+                pieces.push(Piece { line, centres: start..end.min(start + PIECE_TOKENS), key });
+            }
+            offset += line.len() + 1;
+        }
+        pieces
+    }
+}
+
+/// What becomes of an id of the stream.
+#[derive(Clone, Copy)]
+struct Fate {
+    id: u32,
+    /// Kept if a 31-bit draw falls below this.
+    threshold: u32,
+}
+
+const ALWAYS: u32 = 1 << 31;
+
+pub(super) struct BatchSource<'a> {
+    corpus: &'a Corpus,
+    settings: TrainSettings,
+    /// The epoch in hand and the order of its blocks.
+    order: Option<(usize, Vec<u64>)>,
+    /// By stream id; the last entry serves boundaries.
+    fates: Vec<Fate>,
+}
+
+/// The probability of keeping each word.
+pub(super) fn keep_probabilities(counts: &[u64], threshold: f64) -> Vec<f64> {
+    let allowed = threshold * counts.iter().sum::<u64>() as f64;
+    let keep = |ratio: f64| if threshold == 0.0 { 1.0 } else { (ratio.sqrt() + ratio).min(1.0) };
+    counts.iter().map(|&count| keep(allowed / count as f64)).collect()
+}
+
+impl<'a> BatchSource<'a> {
+    pub fn new(corpus: &'a Corpus, vocabulary: &Vocabulary, settings: &TrainSettings) -> Self {
+        let mut fates = vec![Fate { id: 0, threshold: 0 }; corpus.words().len()];
+        for (id, keep) in
+            keep_probabilities(vocabulary.counts(), settings.subsample).into_iter().enumerate()
+        {
+            if let Some(stream_id) = corpus.words().id(vocabulary.words().get(id)) {
+                fates[stream_id] =
+                    Fate { id: id as u32, threshold: (keep * f64::from(ALWAYS)) as u32 };
+            }
+        }
+        fates.push(Fate { id: BOUNDARY, threshold: ALWAYS });
+        Self { corpus, settings: settings.clone(), order: None, fates }
+    }
+
+    fn key(&self, purpose: &str, epoch: usize) -> Key {
+        Key::new(self.settings.seed, purpose).at(epoch as u64)
+    }
+
+    pub fn epoch_ids(&self) -> u64 {
+        self.corpus.stream_len()
+    }
+
+    /// The batch at `index` of an epoch, which has as many as it takes to cover [`Self::epoch_ids`].
+    pub fn batch(&mut self, epoch: usize, index: usize) -> Result<Batch> {
+        let shuffle = self.settings.shuffle.then(|| self.key("shuffle", epoch));
+        let (_, order) = self.order.take().filter(|&(of, _)| of == epoch).unwrap_or_else(|| {
+            let mut order: Vec<u64> = (0..self.epoch_ids().div_ceil(BLOCK_IDS)).collect();
+            shuffle.inspect(|key| key.stream().shuffle(&mut order));
+            (epoch, order)
+        });
+        let blocks = order.chunks(BATCH_BLOCKS).nth(index).unwrap_or_default();
+        let batch = Batch {
+            blocks: blocks
+                .par_iter()
+                .map(|&block| self.read_block(block, epoch))
+                .collect::<Result<_>>()?,
+            shuffle: shuffle.map(|key| key.at(index as u64)),
+            n_ids: blocks
+                .iter()
+                .map(|&block| self.positions(block))
+                .map(|at| at.end - at.start)
+                .sum(),
+        };
+        self.order = Some((epoch, order));
+        Ok(batch)
+    }
+
+    fn positions(&self, block: u64) -> Range<u64> {
+        block * BLOCK_IDS..self.corpus.stream_len().min((block + 1) * BLOCK_IDS)
+    }
+
+    fn read_block(&self, block: u64, epoch: usize) -> Result<KeptBlock> {
+        const STEP: u64 = 128;
+        let Range { mut start, mut end } = self.positions(block);
+        let draws = self.key("subsample", epoch);
+        let own = self.read_kept(start..end, draws)?;
+        let falls_short = |context: &[u32]| {
+            !own.is_empty() && context.len() < self.settings.window && !context.contains(&BOUNDARY)
+        };
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        while start > 0 && falls_short(&before) {
+            before.splice(..0, self.read_kept(start - STEP..start, draws)?);
+            start -= STEP;
+        }
+        while end < self.corpus.stream_len() && falls_short(&after) {
+            let further = self.corpus.stream_len().min(end + STEP);
+            after.extend(self.read_kept(end..further, draws)?);
+            end = further;
+        }
+        Ok(KeptBlock {
+            own: before.len()..before.len() + own.len(),
+            tokens: [before, own, after].concat(),
+            key: self.key("examples", epoch).at(block),
+        })
+    }
+
+    /// A token's fate depends on its position alone, so neighbouring blocks agree on it.
+    fn read_kept(&self, positions: Range<u64>, draws: Key) -> Result<Vec<u32>> {
+        let mut ids = self.corpus.read_ids(positions.clone())?;
+        let mut n_kept = 0;
+        for (index, position) in positions.enumerate() {
+            let fate = self.fates[(ids[index] as usize).min(self.fates.len() - 1)];
+            ids[n_kept] = fate.id;
+            n_kept += usize::from(((draws.at(position).bits() >> 33) as u32) < fate.threshold);
+        }
+        ids.truncate(n_kept);
+        Ok(ids)
+    }
+}

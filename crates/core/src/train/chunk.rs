@@ -1,0 +1,78 @@
+//! The unit of work that passes from stage to stage.
+
+use std::ops::Range;
+
+use super::Saturation;
+use crate::input::Part;
+use crate::kernel::{Block, Target};
+
+/// Ranges in [`Chunk::inputs`] and [`Chunk::runs`].
+#[derive(Clone, Debug)]
+pub(super) struct Example {
+    pub inputs: Range<u32>,
+    pub runs: Range<u32>,
+}
+
+/// Distinct output rows that are scored together, as a range in [`Chunk::targets`].
+#[derive(Clone, Debug)]
+pub(super) struct Run {
+    pub targets: Range<u32>,
+    pub saturation: Saturation,
+}
+
+/// Consecutive examples, with a private vector (a slot) for each distinct input among them.
+#[derive(Default)]
+pub(super) struct Chunk {
+    pub rate: f32,
+    /// The input id of each slot.
+    pub ids: Vec<u32>,
+    /// For inputs that the chunk before has too: the slot here and the slot there.
+    pub carried: Vec<(u32, u32)>,
+    pub examples: Vec<Example>,
+    /// Slot numbers.
+    pub inputs: Vec<u32>,
+    pub runs: Vec<Run>,
+    pub targets: Vec<Target>,
+    /// Once composed, the mean of each slot's rows. Once trained, how far that mean moved.
+    pub slots: Vec<Block>,
+    /// By slot, from [`crate::input::Input`].
+    pub gains: Vec<f32>,
+    pub sizes: Vec<f32>,
+    /// The rows of every slot in one list, and where each slot's rows end.
+    pub parts: Vec<Part>,
+    pub part_ends: Vec<usize>,
+}
+
+impl Chunk {
+    pub fn clear_plan(&mut self) {
+        self.ids.clear();
+        self.carried.clear();
+        self.examples.clear();
+        self.inputs.clear();
+        self.runs.clear();
+        self.targets.clear();
+    }
+
+    /// Makes a run of the targets pushed since the last one.
+    #[inline(always)]
+    pub fn end_run(&mut self, saturation: Saturation) {
+        let start = self.runs.last().map_or(0, |run| run.targets.end);
+        self.runs.push(Run { targets: start..self.targets.len() as u32, saturation });
+    }
+
+    /// Makes an example of the inputs and runs pushed since the last one.
+    #[inline(always)]
+    pub fn end_example(&mut self) {
+        let (inputs, runs) =
+            self.examples.last().map_or((0, 0), |last| (last.inputs.end, last.runs.end));
+        self.examples.push(Example {
+            inputs: inputs..self.inputs.len() as u32,
+            runs: runs..self.runs.len() as u32,
+        });
+    }
+}
+
+#[inline(always)]
+pub(super) fn slice<'a, T>(items: &'a [T], range: &Range<u32>) -> &'a [T] {
+    &items[range.start as usize..range.end as usize]
+}

@@ -1,0 +1,128 @@
+//! How a target word becomes output rows with labels. A new loss goes here.
+
+use serde::{Deserialize, Serialize};
+
+use super::chunk::Chunk;
+use super::{Saturation, TrainSettings};
+use crate::kernel::{MAX_TARGETS, Target};
+use crate::random::Stream;
+use crate::{HuffmanTree, NoiseTable};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Loss {
+    /// Negative sampling.
+    Ns,
+    /// Hierarchical softmax.
+    Hs,
+    Both,
+}
+
+impl Loss {
+    /// Rows of the output table: first one per word for negative sampling, then one per inner
+    /// node for hierarchical softmax.
+    pub fn output_rows(self, n_words: usize) -> (usize, usize) {
+        let n_nodes = n_words.saturating_sub(1);
+        match self {
+            Self::Ns => (n_words, 0),
+            Self::Hs => (0, n_nodes),
+            Self::Both => (n_words, n_nodes),
+        }
+    }
+}
+
+/// A loss prepared for one vocabulary.
+pub(super) struct Objective {
+    paths: Option<Paths>,
+    negatives: Option<Negatives>,
+}
+
+struct Paths {
+    starts: Vec<usize>,
+    nodes: Vec<Target>,
+    saturation: Saturation,
+}
+
+struct Negatives {
+    noise: NoiseTable,
+    count: usize,
+    saturation: Saturation,
+}
+
+impl Objective {
+    pub fn new(counts: &[u64], settings: &TrainSettings) -> Self {
+        let (word_rows, node_rows) = settings.loss.output_rows(counts.len());
+        let paths = (node_rows > 0).then(|| {
+            let tree = HuffmanTree::new(counts);
+            let mut paths =
+                Paths { starts: vec![0], nodes: Vec::new(), saturation: settings.hs_saturation };
+            for word in 0..counts.len() {
+                paths.nodes.extend(
+                    tree.path(word).map(|(node, bit)| Target::new(word_rows as u32 + node, !bit)),
+                );
+                paths.starts.push(paths.nodes.len());
+            }
+            paths
+        });
+        let negatives = (word_rows > 0).then(|| Negatives {
+            noise: NoiseTable::from_counts(counts, settings.noise_exponent),
+            count: settings.negatives,
+            saturation: settings.ns_saturation,
+        });
+        Self { paths, negatives }
+    }
+
+    /// Appends the output rows that `word` is scored against.
+    #[inline(always)]
+    pub fn add_targets(&self, word: u32, random: &mut Stream, chunk: &mut Chunk) {
+        if let Some(Paths { starts, nodes, saturation }) = &self.paths {
+            for part in nodes[starts[word as usize]..starts[word as usize + 1]].chunks(MAX_TARGETS)
+            {
+                chunk.targets.extend_from_slice(part);
+                chunk.end_run(*saturation);
+            }
+        }
+        if let Some(Negatives { noise, count, saturation }) = &self.negatives {
+            let start = chunk.targets.len();
+            chunk.targets.push(Target::new(word, true));
+            // All draws come first, so that their cache misses overlap.
+            for _ in 0..*count {
+                chunk.targets.push(Target::new(noise.draw(random.bits()), false));
+            }
+            if *count >= MAX_TARGETS || may_repeat(&chunk.targets[start..]) {
+                split_at_repeats(start, *saturation, chunk);
+            }
+            chunk.end_run(*saturation);
+        }
+    }
+}
+
+/// A cheap filter: false only if all rows differ.
+#[inline(always)]
+fn may_repeat(targets: &[Target]) -> bool {
+    let (mut low, mut high, mut seen_twice) = (0u64, 0u64, 0);
+    for target in targets {
+        let (low_bit, high_bit) = (target.row() % 64, target.row() / 64 % 64);
+        seen_twice |= (low >> low_bit) & (high >> high_bit);
+        low |= 1 << low_bit;
+        high |= 1 << high_bit;
+    }
+    seen_twice & 1 == 1
+}
+
+/// Drops draws that equal the target at `start`. A row drawn again begins a new run, so that it
+/// is scored as its first draw left it.
+fn split_at_repeats(start: usize, saturation: Saturation, chunk: &mut Chunk) {
+    let word = chunk.targets[start].row();
+    let mut run_start = start;
+    for negative in
+        chunk.targets.split_off(start + 1).into_iter().filter(|negative| negative.row() != word)
+    {
+        let run = &chunk.targets[run_start..];
+        if run.len() == MAX_TARGETS || run.contains(&negative) {
+            chunk.end_run(saturation);
+            run_start = chunk.targets.len();
+        }
+        chunk.targets.push(negative);
+    }
+}

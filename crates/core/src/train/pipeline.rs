@@ -1,0 +1,164 @@
+//! The repeatable schedule. While the output stage trains chunk n, the input stage writes chunk
+//! n - 1 back and composes chunk n + 1. Each stage sees the chunks in a fixed order, so the
+//! result is the same whichever thread runs it, and whenever.
+
+use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+use super::chunk::Chunk;
+use super::output_stage::{OutputStage, Tally};
+use super::planner::Planner;
+use super::{Job, input_stage};
+use crate::Table;
+
+/// Chunks in flight, which lets planning fill the gaps in the other stages.
+const RING: usize = 8;
+
+/// Keeps what one thread writes off the cache lines that another polls.
+#[derive(Default)]
+#[repr(align(128))]
+struct Padded<T>(T);
+
+#[derive(Default)]
+struct Counter(Padded<AtomicUsize>);
+
+impl Counter {
+    fn get(&self) -> usize {
+        self.0.0.load(Acquire)
+    }
+
+    fn set(&self, value: usize) {
+        self.0.0.store(value, Release);
+    }
+}
+
+struct Pipeline<'a, 'p> {
+    job: &'a Job,
+    planner: Padded<Mutex<Planner<'p>>>,
+    input: Padded<Mutex<&'a mut Table>>,
+    output: Padded<Mutex<(OutputStage, &'a mut Table)>>,
+    ring: [Padded<Mutex<Chunk>>; RING],
+    /// Chunks that have passed each step.
+    planned: Counter,
+    composed: Counter,
+    trained: Counter,
+    written: Counter,
+    /// `usize::MAX` until planning has ended.
+    total: Counter,
+}
+
+pub(super) fn train(job: &Job, planner: Planner, input: &mut Table, output: &mut Table) -> Tally {
+    let pipeline = Pipeline {
+        job,
+        planner: Padded(Mutex::new(planner)),
+        input: Padded(Mutex::new(input)),
+        output: Padded(Mutex::new((OutputStage::new(job), output))),
+        ring: Default::default(),
+        planned: Counter::default(),
+        composed: Counter::default(),
+        trained: Counter::default(),
+        written: Counter::default(),
+        total: Counter::default(),
+    };
+    pipeline.total.set(usize::MAX);
+    let (plan, input, output) = (Pipeline::try_plan, Pipeline::try_input, Pipeline::try_output);
+    match rayon::current_num_threads() {
+        1 => pipeline.work(&[output, input, plan]),
+        2 => drop(rayon::join(|| pipeline.work(&[output, plan]), || pipeline.work(&[input, plan]))),
+        _ => rayon::scope(|scope| {
+            scope.spawn(|_| pipeline.work(&[plan]));
+            scope.spawn(|_| pipeline.work(&[input]));
+            pipeline.work(&[output]);
+        }),
+    }
+    pipeline.output.0.into_inner().expect("a panic has ended the run before").0.tally
+}
+
+impl Pipeline<'_, '_> {
+    /// Runs the first of its own steps that is ready, so that each table stays in one core's
+    /// cache. After a long wait it takes any step: the other threads may not be running at all.
+    fn work(&self, own_steps: &[fn(&Self) -> bool]) {
+        const PATIENCE: u32 = 2000;
+        let mut n_waits = 0;
+        while self.written.get() != self.total.get() {
+            if own_steps.iter().any(|step| step(self)) {
+                n_waits = 0;
+            } else if n_waits < PATIENCE {
+                n_waits += 1;
+                std::hint::spin_loop();
+            } else {
+                while self.try_output() || self.try_input() || self.try_plan() {}
+                assert!(!self.has_panicked(), "another training thread panicked");
+                std::thread::yield_now();
+            }
+        }
+    }
+
+    fn has_panicked(&self) -> bool {
+        self.planner.0.is_poisoned() || self.input.0.is_poisoned() || self.output.0.is_poisoned()
+    }
+
+    /// Runs `step` on the chunk that `counter` points at, if it is ready and `stage` is free.
+    fn try_step<T>(
+        &self,
+        stage: &Mutex<T>,
+        counter: &Counter,
+        is_ready: impl Fn(usize) -> bool,
+        step: impl FnOnce(&mut T, &mut Chunk) -> bool,
+    ) -> bool {
+        if !is_ready(counter.get()) {
+            return false;
+        }
+        let Ok(mut stage) = stage.try_lock() else { return false };
+        let next = counter.get();
+        let advanced = is_ready(next)
+            && step(
+                &mut stage,
+                &mut self.ring[next % RING].0.lock().expect("another training thread panicked"),
+            );
+        if advanced {
+            counter.set(next + 1);
+        }
+        advanced
+    }
+
+    fn try_plan(&self) -> bool {
+        let is_ready = |next| next < self.written.get() + RING && next < self.total.get();
+        self.try_step(&self.planner.0, &self.planned, is_ready, |planner, chunk| {
+            let planned = planner.plan(chunk);
+            if !planned {
+                self.total.set(self.planned.get());
+            }
+            planned
+        })
+    }
+
+    fn try_input(&self) -> bool {
+        let Job { set, inputs, schedule, .. } = self.job;
+        let lag = usize::from(schedule.lag);
+        let can_compose = |next| next <= self.written.get() + lag && next < self.planned.get();
+        let can_write = |next: usize| {
+            next < self.trained.get() && self.composed.get() >= self.total.get().min(next + 1 + lag)
+        };
+        self.try_step(&self.input.0, &self.composed, can_compose, |table, chunk| {
+            input_stage::compose(*set, inputs, table.rows(), chunk);
+            true
+        }) || self.try_step(&self.input.0, &self.written, can_write, |table, chunk| {
+            input_stage::write_back(*set, table.rows(), chunk);
+            true
+        })
+    }
+
+    fn try_output(&self) -> bool {
+        self.try_step(
+            &self.output.0,
+            &self.trained,
+            |next| next < self.composed.get(),
+            |(stage, table), chunk| {
+                stage.train(table.rows(), chunk);
+                true
+            },
+        )
+    }
+}

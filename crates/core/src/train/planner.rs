@@ -1,0 +1,153 @@
+//! Turns pieces of text into chunks of examples. Planning never reads a weight, so it can run
+//! ahead on any thread.
+
+use std::ops::Range;
+
+use super::Job;
+use super::batch::Piece;
+use super::chunk::Chunk;
+use crate::kernel::prefetch;
+use crate::random::Stream;
+
+/// Ends a chunk early, so that huge windows with many negatives stay small in memory.
+const MAX_CHUNK_TARGETS: usize = 1 << 16;
+
+/// Finds the slot of an id. It is never cleared: an entry counts only if that slot holds the id.
+pub(super) struct SlotIndex(Vec<u32>);
+
+impl SlotIndex {
+    pub fn new(n_inputs: usize) -> Self {
+        Self(vec![0; n_inputs])
+    }
+}
+
+pub(super) struct Planner<'a> {
+    job: &'a Job,
+    index: &'a mut SlotIndex,
+    chunk_len: usize,
+    pieces: std::slice::Iter<'a, Piece<'a>>,
+    /// What is left of the piece in hand.
+    current: Option<(Piece<'a>, Stream)>,
+    /// The ids of the last chunk, if changes are carried over from it.
+    previous_ids: Option<Vec<u32>>,
+    slot_at: Vec<u32>,
+    progress: Range<f64>,
+    n_planned: usize,
+    n_centres: usize,
+}
+
+impl<'a> Planner<'a> {
+    /// `progress` is the part of the whole run, from 0 to 1, that these pieces make up.
+    pub fn new(
+        job: &'a Job,
+        index: &'a mut SlotIndex,
+        schedule: super::Schedule,
+        pieces: &'a [Piece<'a>],
+        progress: Range<f64>,
+    ) -> Self {
+        Self {
+            job,
+            index,
+            chunk_len: schedule.chunk,
+            pieces: pieces.iter(),
+            current: None,
+            previous_ids: schedule.lag.then(Vec::new),
+            slot_at: Vec::new(),
+            progress,
+            n_planned: 0,
+            n_centres: pieces.iter().map(|piece| piece.centres.len()).sum(),
+        }
+    }
+
+    /// Fills `chunk` with the next examples; false if none are left.
+    pub fn plan(&mut self, chunk: &mut Chunk) -> bool {
+        if self.n_planned == self.n_centres {
+            return false;
+        }
+        chunk.clear_plan();
+        let done = self.n_planned as f64 / self.n_centres as f64;
+        chunk.rate = self
+            .job
+            .settings
+            .rate(self.progress.start + (self.progress.end - self.progress.start) * done);
+        let end = self.n_centres.min(self.n_planned.saturating_add(self.chunk_len));
+        while self.n_planned < end && chunk.targets.len() < MAX_CHUNK_TARGETS {
+            let (mut piece, mut random) = self.current.take().unwrap_or_else(|| {
+                let piece = self.pieces.next().expect("centres are left");
+                (piece.clone(), piece.key.stream())
+            });
+            let n_taken = piece.centres.len().min(end - self.n_planned);
+            self.plan_centres(
+                piece.line,
+                piece.centres.start..piece.centres.start + n_taken,
+                &mut random,
+                chunk,
+            );
+            self.n_planned += n_taken;
+            piece.centres.start += n_taken;
+            self.current = (!piece.centres.is_empty()).then_some((piece, random));
+        }
+        if let Some(previous_ids) = &mut self.previous_ids {
+            previous_ids.clone_from(&chunk.ids);
+        }
+        true
+    }
+
+    fn plan_centres(
+        &mut self,
+        line: &[u32],
+        centres: Range<usize>,
+        random: &mut Stream,
+        chunk: &mut Chunk,
+    ) {
+        let Job { settings, pattern, objective, .. } = self.job;
+        let around = |range: Range<usize>, radius: usize| {
+            range.start.saturating_sub(radius)..line.len().min(range.end.saturating_add(radius))
+        };
+        let reached = around(centres.clone(), pattern.input_reach(settings.window));
+        self.assign_slots(&line[reached.clone()], chunk);
+        for centre in centres {
+            let radius = if settings.fixed_window {
+                settings.window
+            } else {
+                1 + random.below(settings.window)
+            };
+            pattern.examples(
+                around(centre..centre + 1, radius),
+                centre,
+                #[inline(always)]
+                |inputs, target| {
+                    chunk.inputs.extend(
+                        inputs.positions().map(|position| self.slot_at[position - reached.start]),
+                    );
+                    objective.add_targets(line[target], random, chunk);
+                    chunk.end_example();
+                },
+            );
+        }
+    }
+
+    fn assign_slots(&mut self, ids: &[u32], chunk: &mut Chunk) {
+        let previous_ids = self.previous_ids.as_deref().unwrap_or_default();
+        // Reading first, with no branch to mispredict, lets the cache misses overlap.
+        ids.iter().for_each(|&id| prefetch(&self.index.0, id as usize));
+        self.slot_at.clear();
+        for &id in ids {
+            let slot = &mut self.index.0[id as usize];
+            // Clamped rather than tested for range, which would be one more unpredictable branch.
+            let holds_id = |ids: &[u32]| {
+                let clamped = (*slot as usize).min(ids.len().wrapping_sub(1));
+                ids.get(clamped) == Some(&id)
+            };
+            if !holds_id(&chunk.ids) {
+                let new_slot = chunk.ids.len() as u32;
+                if holds_id(previous_ids) {
+                    chunk.carried.push((new_slot, *slot));
+                }
+                chunk.ids.push(id);
+                *slot = new_slot;
+            }
+            self.slot_at.push(*slot);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Architecture, Loss};
+use crate::kernel::InstructionSet;
+use crate::{Error, Result};
+
+/// How CBOW joins the rows of a window.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CbowHidden {
+    Mean,
+    Sum,
+}
+
+/// What each row of a CBOW window is given.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CbowGradient {
+    Whole,
+    /// Divided by the number of rows.
+    Divided,
+}
+
+/// What happens at a score beyond ±6.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Saturation {
+    /// The sigmoid counts as 0 or 1.
+    Saturate,
+    /// No update is made, as in gensim.
+    Skip,
+}
+
+/// Whether the pairs of a skip-gram window share their output rows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sharing {
+    /// Each word of the window predicts the centre, against one set of negatives.
+    Window,
+    /// The centre predicts each word of its window, with fresh negatives.
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Parallel {
+    /// The same bytes at any thread count.
+    Deterministic,
+    /// Threads race on shared tables: it scales to many cores and does not repeat.
+    Hogwild,
+}
+
+/// Everything that decides the result of training, beside the text and the start values.
+#[derive(Clone, Debug)]
+pub struct TrainSettings {
+    pub seed: u64,
+    pub architecture: Architecture,
+    pub loss: Loss,
+    pub window: usize,
+    /// Use the whole window everywhere, rather than a radius drawn from `1..=window`.
+    pub fixed_window: bool,
+    pub negatives: usize,
+    pub noise_exponent: f64,
+    pub cbow_hidden: CbowHidden,
+    pub cbow_gradient: CbowGradient,
+    pub ns_saturation: Saturation,
+    pub hs_saturation: Saturation,
+    pub epochs: usize,
+    pub lr: f64,
+    pub min_lr: f64,
+    /// The threshold t of subsampling; 0 keeps every token.
+    pub subsample: f64,
+    pub shuffle: bool,
+    pub negative_sharing: Sharing,
+    /// Positions trained between two updates of the input rows. `None` picks a stable length.
+    pub chunk: Option<usize>,
+    /// Compose a chunk before the last one is written back, so that two threads overlap.
+    pub lag: bool,
+    pub parallel: Parallel,
+    /// `None` follows `EXP_SIMD`.
+    pub instruction_set: Option<InstructionSet>,
+}
+
+impl Default for TrainSettings {
+    fn default() -> Self {
+        Self {
+            seed: 1,
+            architecture: Architecture::SkipGram,
+            loss: Loss::Ns,
+            window: 5,
+            fixed_window: false,
+            negatives: 5,
+            noise_exponent: 0.75,
+            cbow_hidden: CbowHidden::Mean,
+            cbow_gradient: CbowGradient::Whole,
+            ns_saturation: Saturation::Saturate,
+            hs_saturation: Saturation::Saturate,
+            epochs: 5,
+            lr: 0.05,
+            min_lr: 0.0,
+            subsample: 1e-4,
+            shuffle: true,
+            negative_sharing: Sharing::Window,
+            chunk: None,
+            lag: true,
+            parallel: Parallel::Deterministic,
+            instruction_set: None,
+        }
+    }
+}
+
+impl TrainSettings {
+    /// Refuses what has no meaning. Limits on size are the caller's choice.
+    pub(super) fn check(&self) -> Result<()> {
+        let amounts = [self.lr, self.min_lr, self.subsample];
+        let problem = if self.window == 0 || self.chunk == Some(0) {
+            "window and chunk must be at least 1"
+        } else if !amounts.iter().all(|amount| (0.0..f64::INFINITY).contains(amount)) {
+            "lr, min_lr and subsample must be finite and not negative"
+        } else if !(-10.0..=10.0).contains(&self.noise_exponent) {
+            "noise_exponent must lie between -10 and 10"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Invalid(problem.into()))
+    }
+
+    /// The rate after `progress` (0 to 1) of the run.
+    pub(super) fn rate(&self, progress: f64) -> f32 {
+        (self.lr + (self.min_lr - self.lr) * progress) as f32
+    }
+}
