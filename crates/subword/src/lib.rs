@@ -1,0 +1,28 @@
+//! Word embeddings with or without character n-grams: train, query, save and open them.
+//!
+//! ```
+//! use subword::{Corpus, Model, ModelSettings, TextSettings};
+//!
+//! let text = "the cat sat on the mat\nthe dog lay on the rug\n".repeat(500);
+//! let corpus = Corpus::from_text(&text, &TextSettings::default())?;
+//! let model = subword::train(&corpus, &ModelSettings::default())?;
+//!
+//! let unseen = model.vector("cats").expect("built from n-grams");
+//! assert_eq!(unseen.len(), 100);
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! let path = folder.path().join("pets.model");
+//! model.save(&path)?;
+//! assert_eq!(Model::open(&path)?.vector("cats"), Some(unseen));
+//! # Ok::<(), subword::Error>(())
+//! ```
+
+mod file;
+mod model;
+mod ngrams;
+mod training;
+
+pub use embed_core::{Corpus, Error, LockFactor, Result, TextSettings, TrainSettings};
+pub use model::Model;
+pub use ngrams::Ngrams;
+pub use training::{ModelSettings, Training, train};
