@@ -1,0 +1,159 @@
+//! A text file as rows of cells.
+
+use std::path::Path;
+
+use embed_core::{Error, Result};
+use unicode_normalization::UnicodeNormalization;
+
+/// `None` splits at white space.
+const SEPARATORS: [Option<u8>; 6] =
+    [Some(b'\t'), Some(b';'), Some(b','), Some(b'|'), Some(b':'), None];
+/// More lines than this above the data are not taken for a title and a header.
+const MAX_PREAMBLE: usize = 10;
+
+/// The lines that hold something, with their numbers.
+pub(super) struct Lines<'a> {
+    file: &'a Path,
+    content: Vec<(usize, String)>,
+    comments: Vec<(usize, String)>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(file: &'a Path, text: &[u8]) -> Result<Self> {
+        let mut lines = Self { file, content: Vec::new(), comments: Vec::new() };
+        for (number, line) in (1..).zip(text.split(|&byte| byte == b'\n')) {
+            let line = str::from_utf8(line).map_err(|_| {
+                Error::at_line(file, number, "this is not UTF-8; save the file as UTF-8")
+            })?;
+            let bare = line.trim_start_matches(|c: char| c.is_whitespace() || ",;|\"".contains(c));
+            if !bare.is_empty() {
+                let kind =
+                    if bare.starts_with('#') { &mut lines.comments } else { &mut lines.content };
+                kind.push((number, line.nfc().collect()));
+            }
+        }
+        Ok(lines)
+    }
+
+    pub fn not_a_benchmark(&self) -> Error {
+        let expected = "expected rows of two words and a score, or of four words; \
+                        if there are more columns, choose them with eval.columns";
+        match self.content.first() {
+            Some((number, _)) => Error::at_line(self.file, *number, expected),
+            None => Error::in_file(self.file, format!("the file has no rows; {expected}")),
+        }
+    }
+}
+
+pub(super) struct Row<'a> {
+    pub number: usize,
+    pub text: &'a str,
+    pub cells: Vec<String>,
+}
+
+impl Row<'_> {
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", String::as_str)
+    }
+
+    pub fn filled(&self) -> impl Iterator<Item = &str> {
+        self.cells.iter().map(String::as_str).filter(|cell| !cell.is_empty())
+    }
+}
+
+pub(super) struct Sheet<'a> {
+    lines: &'a Lines<'a>,
+    separator: Option<u8>,
+    pub rows: Vec<Row<'a>>,
+}
+
+impl<'a> Sheet<'a> {
+    /// The file split at each separator that it contains.
+    pub fn each_split(lines: &'a Lines<'a>) -> impl Iterator<Item = Self> {
+        let occurs = move |separator: u8| {
+            2 * lines
+                .content
+                .iter()
+                .filter(|(_, text)| text.as_bytes().contains(&separator))
+                .count()
+                >= lines.content.len()
+        };
+        SEPARATORS.into_iter().filter(move |separator| separator.is_none_or(occurs)).map(
+            move |separator| {
+                let rows = lines.content.iter().map(|(number, text)| Row {
+                    number: *number,
+                    text,
+                    cells: split(text, separator),
+                });
+                Self { lines, separator, rows: rows.collect() }
+            },
+        )
+    }
+
+    pub fn error(&self, row: &Row, problem: impl Into<String>) -> Error {
+        Error::at_line(self.lines.file, row.number, problem)
+    }
+
+    /// Checks that every row from the first that `fits` does, and returns that row's index with a
+    /// note on each line that is not data.
+    pub fn data_start(
+        &self,
+        fits: impl Fn(&Row) -> bool,
+        expected: &str,
+    ) -> Result<(usize, Vec<String>)> {
+        let start = self.rows.iter().position(&fits).unwrap_or(self.rows.len());
+        let (preamble, data) = self.rows.split_at(start);
+        let width = data.first().map_or(0, |row| row.filled().count());
+        // A table has one header, so a second full row above the data is bad data.
+        let mut full_rows =
+            preamble.iter().filter(|row| self.separator.is_some() && row.filled().count() >= width);
+        let misfit = full_rows
+            .nth(1)
+            .or(preamble.get(MAX_PREAMBLE).and(preamble.first()))
+            .or(data.iter().find(|row| !fits(row)));
+        if let Some(row) = misfit {
+            let found: String = row.text.trim().chars().take(80).collect();
+            return Err(self.error(
+                row,
+                format!(
+                    "expected {expected}, found `{found}`; correct the line or start it with #"
+                ),
+            ));
+        }
+        let comments = self.lines.comments.iter().map(|(number, text)| (*number, text.as_str()));
+        let mut skipped: Vec<_> =
+            preamble.iter().map(|row| (row.number, row.text)).chain(comments).collect();
+        skipped.sort_unstable();
+        let file = self.lines.file.display();
+        Ok((
+            start,
+            skipped
+                .iter()
+                .map(|(number, text)| format!("{file}:{number}: {}", text.trim()))
+                .collect(),
+        ))
+    }
+}
+
+fn split(line: &str, separator: Option<u8>) -> Vec<String> {
+    let trimmed = |cell: &str| cell.trim().to_owned();
+    match separator {
+        None => line.split_whitespace().map(trimmed).collect(),
+        Some(separator) if !line.contains('"') => {
+            line.split(char::from(separator)).map(trimmed).collect()
+        }
+        Some(separator) => {
+            let mut reader = csv::ReaderBuilder::new()
+                .delimiter(separator)
+                .has_headers(false)
+                .from_reader(line.as_bytes());
+            reader.records().flatten().next().unwrap_or_default().iter().map(trimmed).collect()
+        }
+    }
+}
+
+/// A finite number, with a decimal point or comma.
+pub(super) fn number(cell: &str) -> Option<f64> {
+    let value = cell.parse().or_else(|_| cell.replacen(',', ".", 1).replacen('−', "-", 1).parse());
+    value.ok().filter(|value: &f64| value.is_finite())
+}

@@ -1,0 +1,187 @@
+//! Ranks all candidates for many queries at once, in bounded memory.
+//!
+//! Queries share their words, so each word's cosines are computed once and then combined. Equal
+//! scores go to the earlier candidate.
+
+use std::ops::Range;
+
+use embed_core::kernel::{InstructionSet, all_dots, dot};
+use embed_core::{Result, Table};
+use hashbrown::HashMap;
+use rayon::prelude::*;
+
+const CANDIDATES_PER_BLOCK: usize = 256;
+const QUERIES_PER_TASK: usize = 1024;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Formula {
+    /// The cosine to the last term alone.
+    Cosine,
+    CosAdd,
+    CosMul {
+        epsilon: f32,
+    },
+}
+
+impl Formula {
+    #[inline(always)]
+    fn score(self, [a, a_star, b]: [f32; 3]) -> f32 {
+        let shifted = |cosine: f32| (0.5 + 0.5 * cosine).max(0.0);
+        match self {
+            Self::Cosine => b,
+            Self::CosAdd => a_star - a + b,
+            Self::CosMul { epsilon } => shifted(a_star) * shifted(b) / (shifted(a) + epsilon),
+        }
+    }
+}
+
+pub(crate) struct Query {
+    /// a, a* and b, as indices of the search's terms.
+    pub terms: [usize; 3],
+    pub excluded: Vec<usize>,
+    /// The candidates that are right.
+    pub answers: Vec<usize>,
+}
+
+/// A candidate and its score.
+pub(crate) type Hit = (usize, f32);
+
+pub(crate) struct Found {
+    /// Best first.
+    pub top: Vec<Hit>,
+    best_answer: Option<Hit>,
+    n_before_answer: usize,
+}
+
+impl Found {
+    /// The place of the best right answer, from 1.
+    pub fn rank(&self) -> Option<usize> {
+        self.best_answer.map(|_| self.n_before_answer + 1)
+    }
+}
+
+fn beats(hit: Hit, other: Hit) -> bool {
+    hit.1 > other.1 || (hit.1 == other.1 && hit.0 < other.0)
+}
+
+pub(crate) struct Search<'a> {
+    pub set: InstructionSet,
+    /// Unit vectors, of which the first `n_candidates` are ranked.
+    pub candidates: &'a Table,
+    pub n_candidates: usize,
+    pub terms: &'a [&'a [f32]],
+    pub formula: Formula,
+    pub n_top: usize,
+}
+
+impl Search<'_> {
+    /// Queries that are `None` keep their place in the result.
+    pub fn run(&self, queries: &[Option<Query>]) -> Result<Vec<Option<Found>>> {
+        let asked: Vec<&Query> = queries.iter().flatten().collect();
+        let parts: Vec<Vec<Found>> = asked
+            .par_chunks(QUERIES_PER_TASK)
+            .map(|part| self.run_part(part))
+            .collect::<Result<_>>()?;
+        let mut found = parts.into_iter().flatten();
+        Ok(queries.iter().map(|query| query.as_ref().and_then(|_| found.next())).collect())
+    }
+
+    fn run_part(&self, queries: &[&Query]) -> Result<Vec<Found>> {
+        let mut row_of_term = HashMap::new();
+        let mut row_of = |term| {
+            let next = row_of_term.len();
+            *row_of_term.entry(term).or_insert(next)
+        };
+        let rows: Vec<[usize; 3]> =
+            queries.iter().map(|query| query.terms.map(&mut row_of)).collect();
+        let mut terms = Table::zeros(row_of_term.len(), self.candidates.dim())?;
+        for (term, row) in row_of_term {
+            terms.row_mut(row).copy_from_slice(self.terms[term]);
+        }
+        let mut cosines = Table::zeros(terms.n_rows(), CANDIDATES_PER_BLOCK)?;
+        let mut found: Vec<Found> = queries
+            .iter()
+            .map(|query| {
+                self.set.run(
+                    #[inline(always)]
+                    || self.start(query),
+                )
+            })
+            .collect();
+        for first in (0..self.n_candidates).step_by(CANDIDATES_PER_BLOCK) {
+            let block = first..self.n_candidates.min(first + CANDIDATES_PER_BLOCK);
+            all_dots(self.set, &terms, self.candidates, block.clone(), &mut cosines);
+            self.set.run(
+                #[inline(always)]
+                || {
+                    let mut scores = [0.0; CANDIDATES_PER_BLOCK];
+                    for ((query, rows), found) in queries.iter().zip(&rows).zip(&mut found) {
+                        let (a, a_star, b) =
+                            (cosines.row(rows[0]), cosines.row(rows[1]), cosines.row(rows[2]));
+                        for (((score, a), a_star), b) in scores.iter_mut().zip(a).zip(a_star).zip(b)
+                        {
+                            *score = self.formula.score([*a, *a_star, *b]);
+                        }
+                        self.take_block(query, block.clone(), &mut scores[..block.len()], found);
+                    }
+                },
+            );
+        }
+        Ok(found)
+    }
+
+    #[inline(always)]
+    fn start(&self, query: &Query) -> Found {
+        let mut best_answer = None;
+        for &answer in query.answers.iter().filter(|answer| !query.excluded.contains(answer)) {
+            let [a, a_star, b] = query.terms.map(|term| self.terms[term]);
+            let row = self.candidates.row(answer);
+            let hit = (answer, self.formula.score([dot(a, row), dot(a_star, row), dot(b, row)]));
+            if best_answer.is_none_or(|best| beats(hit, best)) {
+                best_answer = Some(hit);
+            }
+        }
+        Found { top: Vec::new(), best_answer, n_before_answer: 0 }
+    }
+
+    #[inline(always)]
+    fn take_block(
+        &self,
+        query: &Query,
+        block: Range<usize>,
+        scores: &mut [f32],
+        found: &mut Found,
+    ) {
+        for excluded in query.excluded.iter().filter(|id| block.contains(id)) {
+            scores[excluded - block.start] = f32::NEG_INFINITY;
+        }
+        if let Some((answer, score)) = found.best_answer {
+            let (earlier, later) =
+                scores.split_at(answer.clamp(block.start, block.end) - block.start);
+            found.n_before_answer +=
+                count_above(earlier, score.next_down()) + count_above(later, score);
+        }
+        let to_beat = |top: &[Hit]| {
+            top.get(self.n_top.wrapping_sub(1)).map_or(f32::NEG_INFINITY, |last| last.1)
+        };
+        let mut threshold = to_beat(&found.top);
+        if count_above(scores, threshold) > 0 {
+            for hit in block.zip(scores.iter().copied()) {
+                if hit.1 > threshold {
+                    found.top.insert(found.top.partition_point(|&other| beats(other, hit)), hit);
+                    found.top.truncate(self.n_top);
+                    threshold = to_beat(&found.top);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn count_above(scores: &[f32], threshold: f32) -> usize {
+    let mut count = 0u32;
+    for &score in scores {
+        count += u32::from(score > threshold);
+    }
+    count as usize
+}
