@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+
 use crate::{Error, Result};
 
 /// `path` itself, or every file below it in name order. Hidden files are left out.
@@ -84,10 +86,14 @@ pub fn decode(bytes: impl Read) -> impl Read {
 
 /// All of a small text, decoded, with `\n` for every kind of line end.
 pub fn read_text(name: &Path, bytes: impl Read) -> Result<Vec<u8>> {
-    use bstr::ByteSlice;
     let mut text = Vec::new();
     decode(bytes).read_to_end(&mut text).map_err(Error::io(name))?;
     Ok(text.replace("\r\n", "\n").replace("\r", "\n"))
+}
+
+/// Splits at LF, CRLF or a bare CR.
+pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    ByteSlice::lines(text).flat_map(|line| line.strip_suffix(b"\r").unwrap_or(line).split_str("\r"))
 }
 
 /// Replaces `path` with what `fill` writes, or leaves it as it was.

@@ -18,6 +18,10 @@ impl LockFactor {
         (0.0..=1.0).contains(&share).then_some(Self(share)).ok_or_else(refused)
     }
 
+    pub fn get(self) -> f32 {
+        self.0
+    }
+
     pub fn min(self, other: Self) -> Self {
         Self(self.0.min(other.0))
     }
@@ -119,6 +123,14 @@ impl InputMap {
                 gain: moved / size.max(1.0),
             });
         }
+        map
+    }
+
+    /// The same inputs with every row frozen.
+    pub fn frozen(&self) -> Self {
+        let mut map = self.clone();
+        map.inputs.iter_mut().for_each(|input| input.gain = 0.0);
+        map.parts.iter_mut().for_each(|part| part.pull = 0.0);
         map
     }
 

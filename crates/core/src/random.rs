@@ -37,12 +37,12 @@ impl Key {
         Stream(Xoshiro256PlusPlus::seed_from_u64(self.0))
     }
 
-    /// Fills a row with its start values, uniform within ±1/dim. Part of the model format.
+    /// Adds a row's start values, uniform within ±1/dim. Part of the model format.
     #[inline(always)]
-    pub fn fill_start(self, row: &mut [f32]) {
+    pub fn add_start(self, row: &mut [f32]) {
         let scale = 1.0 / (row.len() as f32 * (1u32 << 31) as f32);
         for (column, value) in row.iter_mut().enumerate() {
-            *value = (self.at(column as u64).0 >> 32) as i32 as f32 * scale;
+            *value += (self.at(column as u64).0 >> 32) as i32 as f32 * scale;
         }
     }
 }

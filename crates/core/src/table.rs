@@ -42,7 +42,7 @@ impl Table {
         table
             .par_rows_mut()
             .enumerate()
-            .for_each(|(row, values)| key.at(row as u64).fill_start(values));
+            .for_each(|(row, values)| key.at(row as u64).add_start(values));
         Ok(table)
     }
 
@@ -96,6 +96,16 @@ impl Table {
         let shape = (self.n_rows, self.stride());
         let padded = ArrayViewMut2::from_shape(shape, bytemuck::cast_slice_mut(&mut self.memory));
         padded.expect("the memory was sized for this shape").slice_move(s![.., ..self.dim])
+    }
+
+    /// The whole table, padding included.
+    pub fn bytes(&self) -> &[u8] {
+        &self.memory
+    }
+
+    /// The padding of each row must stay zero.
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut self.memory
     }
 
     pub fn is_finite(&self) -> bool {

@@ -98,6 +98,17 @@ impl<'a> Space<'a> {
         unknown: Option<UnknownWords<'a>>,
         settings: &'a Settings,
     ) -> Result<Self> {
+        Self::from_table(words, Table::from_view(vectors)?, unknown, settings)
+    }
+
+    /// The same without a copy of the vectors, for large vocabularies.
+    pub fn from_table(
+        words: &'a Words,
+        mut units: Table,
+        unknown: Option<UnknownWords<'a>>,
+        settings: &'a Settings,
+    ) -> Result<Self> {
+        let vectors = units.view();
         if words.len() != vectors.nrows() {
             return Err(Error::Invalid(format!(
                 "{} vectors for {} words",
@@ -114,7 +125,6 @@ impl<'a> Space<'a> {
         let set = InstructionSet::from_env()?;
         let removed = (settings.center || settings.remove_directions > 0)
             .then(|| Principal::new(set, vectors, settings.remove_directions));
-        let mut units = Table::from_view(vectors)?;
         units.par_rows_mut().for_each(|row| prepare(row, removed.as_ref()));
         Ok(Self {
             words,

@@ -17,12 +17,14 @@
 //! # Ok::<(), subword::Error>(())
 //! ```
 
-mod file;
+mod formats;
+mod matrix;
 mod model;
 mod ngrams;
 mod training;
 
 pub use embed_core::{Corpus, Error, LockFactor, Result, TextSettings, TrainSettings};
-pub use model::Model;
+pub use formats::Peek;
+pub use model::{Model, Origin};
 pub use ngrams::Ngrams;
-pub use training::{ModelSettings, Training, train};
+pub use training::{Locks, ModelSettings, Movement, Training, train};

@@ -1,64 +1,117 @@
 //! A trained or imported model, and the vectors that it gives.
 
-use std::io::Read;
-use std::path::Path;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 use embed_core::random::Key;
-use embed_core::{Error, Result, Table, Words, files, formats};
+use embed_core::{Architecture, Error, Loss, Result, Table, Words};
 use hashbrown::HashMap;
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut1, Zip, aview1, s};
+use ndarray::{Array1, ArrayView2};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use crate::{Ngrams, file};
+use crate::Ngrams;
+use crate::matrix::Matrix;
 
-/// A word's vector is the mean of its own row and the rows of its n-gram buckets.
-#[derive(Debug)]
-pub struct Model {
-    pub(crate) words: Words,
-    /// Empty for vectors from other tools.
-    pub(crate) counts: Vec<u64>,
-    pub(crate) ngrams: Option<Ngrams>,
-    pub(crate) seed: u64,
-    /// Words and buckets that were trained alike share a row.
-    pub(crate) input: Table,
-    pub(crate) word_rows: Vec<u32>,
-    /// Only the buckets that some word uses. The others keep their start values.
-    pub(crate) bucket_rows: HashMap<u32, u32>,
-    /// The rows of negative sampling, then those of hierarchical softmax; either may be absent.
-    pub(crate) output: Table,
+/// In place of a row that was never trained and is all zero.
+pub(crate) const ZERO_ROW: u32 = u32::MAX;
+
+/// How a model was last trained, as far as a fastText file records it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    pub architecture: Architecture,
+    pub loss: Loss,
+    pub window: usize,
+    pub negatives: usize,
+    pub epochs: usize,
+    pub min_count: u64,
+    pub subsample: f64,
+    pub tokens: u64,
+}
+
+/// The input rows, and the rule by which words are made of them.
+pub(crate) struct Inputs {
+    pub ngrams: Option<Ngrams>,
+    /// Gives the buckets that are not stored their values.
+    pub seed: u64,
+    pub matrix: Arc<Matrix>,
 }
 
 pub(crate) fn bucket_start(seed: u64, bucket: u32) -> Key {
     Key::new(seed, "bucket").at(bucket.into())
 }
 
-impl Model {
-    /// Opens our own model file, .vec, GloVe text or word2vec binary, compressed or not.
-    pub fn open(path: &Path) -> Result<Self> {
-        let mut found = None;
-        files::for_each_member(path, &mut |name, bytes| {
-            if found.is_some() {
-                return Err(Error::in_file(
-                    path,
-                    "the archive holds several files; unpack the one to use",
-                ));
-            }
-            found = Some(Self::read(name, bytes)?);
-            Ok(())
-        })?;
-        found.ok_or_else(|| Error::in_file(path, "the archive is empty"))
+impl Inputs {
+    pub fn buckets(&self, word: &[u8]) -> Vec<u32> {
+        self.ngrams.as_ref().map(|ngrams| ngrams.buckets(word)).unwrap_or_default()
     }
 
-    fn read(name: &Path, bytes: &mut dyn Read) -> Result<Self> {
-        let mut magic = Vec::new();
-        bytes.take(file::MAGIC.len() as u64).read_to_end(&mut magic).map_err(Error::io(name))?;
-        let bytes = magic.chain(bytes);
-        if magic == file::MAGIC {
-            return file::read(name, bytes);
+    pub fn add_bucket(&self, bucket: u32, stored_at: Option<u32>, sum: &mut [f32]) {
+        match stored_at {
+            Some(row) => self.matrix.add_to(row, sum),
+            None => bucket_start(self.seed, bucket).add_start(sum),
         }
-        let (words, vectors) = formats::read_vectors(name, bytes)?;
-        Self::from_vectors(words, vectors.view())
     }
 
+    /// Turns a zero `vector` into the mean of the word's rows; false if it has none.
+    pub fn compose(
+        &self,
+        word: &[u8],
+        own_row: Option<u32>,
+        bucket_row: impl Fn(u32) -> Option<u32>,
+        vector: &mut [f32],
+    ) -> bool {
+        // Finding all rows first lets their cache misses overlap.
+        let buckets: Vec<_> =
+            self.buckets(word).into_iter().map(|bucket| (bucket, bucket_row(bucket))).collect();
+        own_row.inspect(|&row| self.matrix.add_to(row, vector));
+        buckets.iter().for_each(|&(bucket, row)| self.add_bucket(bucket, row, vector));
+        let n_rows = buckets.len() + usize::from(own_row.is_some());
+        let share = 1.0 / n_rows.max(1) as f32;
+        vector.iter_mut().for_each(|value| *value *= share);
+        n_rows > 0
+    }
+}
+
+/// Where the buckets are in the input matrix.
+#[derive(Clone, Default)]
+pub(crate) struct BucketRows {
+    pub listed: HashMap<u32, u32>,
+    /// In a fastText model, every other bucket is stored in order from this row on.
+    pub rest_from: Option<u32>,
+}
+
+impl BucketRows {
+    pub fn get(&self, bucket: u32) -> Option<u32> {
+        self.listed.get(&bucket).copied().or(self.rest_from.map(|first| first + bucket))
+    }
+}
+
+/// A word's vector is the mean of its own row and the rows of its n-gram buckets.
+pub struct Model {
+    pub(crate) words: Words,
+    /// Empty for plain vectors.
+    pub(crate) counts: Vec<u64>,
+    pub(crate) inputs: Inputs,
+    /// Words and buckets that were trained alike share a row.
+    pub(crate) word_rows: Vec<u32>,
+    pub(crate) bucket_rows: BucketRows,
+    pub(crate) output: Arc<Matrix>,
+    /// The output row of each word, if there was negative sampling.
+    pub(crate) output_rows: Vec<u32>,
+    /// The output row of each inner node of the Huffman tree over `counts`, if that was trained.
+    pub(crate) node_rows: std::ops::Range<u32>,
+    pub(crate) origin: Option<Origin>,
+    pub(crate) hash: OnceLock<String>,
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Model({} words, dim {}, {:?})", self.words.len(), self.dim(), self.ngrams())
+    }
+}
+
+impl Model {
     /// A model with neither subwords nor output rows.
     pub fn from_vectors(words: Words, vectors: ArrayView2<f32>) -> Result<Self> {
         if words.len() != vectors.nrows() {
@@ -68,33 +121,30 @@ impl Model {
                 words.len()
             )));
         }
+        Self::of_rows(words, Table::from_view(vectors)?.into())
+    }
+
+    /// Word `i` is row `i`, and there is nothing else.
+    pub(crate) fn of_rows(words: Words, matrix: Matrix) -> Result<Self> {
         Ok(Self {
             counts: Vec::new(),
-            ngrams: None,
-            seed: 0,
-            input: Table::from_view(vectors)?,
             word_rows: (0..words.len() as u32).collect(),
-            bucket_rows: HashMap::new(),
-            output: Table::zeros(0, vectors.ncols())?,
+            bucket_rows: BucketRows::default(),
+            output: Arc::new(Table::zeros(0, matrix.dim())?.into()),
+            output_rows: Vec::new(),
+            node_rows: 0..0,
+            origin: None,
+            hash: OnceLock::new(),
+            inputs: Inputs { ngrams: None, seed: 0, matrix: Arc::new(matrix) },
             words,
         })
     }
 
-    /// Writes the model atomically and returns its hash.
-    pub fn save(&self, path: &Path) -> Result<String> {
-        files::write_atomically(path, |out| file::write(self, out))
-    }
-
-    /// The BLAKE3 checksum that ends the model's file, in hexadecimal.
-    pub fn hash(&self) -> String {
-        file::write(self, &mut std::io::sink()).expect("a sink takes everything")
-    }
-
     pub fn dim(&self) -> usize {
-        self.input.dim()
+        self.inputs.matrix.dim()
     }
 
-    /// Most frequent first.
+    /// Most frequent first. Words learnt after a pretrained start follow the supplied ones.
     pub fn words(&self) -> &Words {
         &self.words
     }
@@ -105,50 +155,62 @@ impl Model {
     }
 
     pub fn ngrams(&self) -> Option<&Ngrams> {
-        self.ngrams.as_ref()
+        self.inputs.ngrams.as_ref()
+    }
+
+    pub fn origin(&self) -> Option<&Origin> {
+        self.origin.as_ref()
+    }
+
+    pub(crate) fn compose(&self, word: &[u8], id: Option<usize>, vector: &mut [f32]) -> bool {
+        self.inputs.compose(
+            word,
+            id.map(|id| self.word_rows[id]),
+            |bucket| self.bucket_rows.get(bucket),
+            vector,
+        )
     }
 
     /// `None` for an unknown word that has no n-grams.
     pub fn vector(&self, word: impl AsRef<[u8]>) -> Option<Array1<f32>> {
-        let mut vector = Array1::zeros(self.dim());
-        self.compose(word.as_ref(), vector.view_mut()).then_some(vector)
+        let mut vector = vec![0.0; self.dim()];
+        self.compose(word.as_ref(), self.words.id(&word), &mut vector).then(|| vector.into())
     }
 
-    /// The vector of every word, in the order of [`Self::words`].
-    pub fn vectors(&self) -> Array2<f32> {
-        let mut vectors = Array2::zeros((self.words.len(), self.dim()));
-        Zip::indexed(vectors.rows_mut()).par_for_each(|id, vector| {
-            self.compose(self.words.get(id), vector);
+    /// The vector of every word, in the order of [`Self::words`]. `view()` gives it as an ndarray.
+    pub fn vectors(&self) -> Result<Table> {
+        let mut vectors = Table::zeros(self.words.len(), self.dim())?;
+        vectors.par_rows_mut().enumerate().for_each(|(id, vector)| {
+            self.compose(self.words.get(id), Some(id), vector);
         });
-        vectors
+        Ok(vectors)
     }
 
-    /// Each word's output vector, if the model was trained with negative sampling.
-    pub fn output_vectors(&self) -> Option<ArrayView2<'_, f32>> {
-        (self.output.n_rows() >= self.words.len())
-            .then(|| self.output.view().slice_move(s![..self.words.len(), ..]))
+    /// Each word's vector plus its output vector, which only negative sampling gives.
+    pub fn vectors_plus_outputs(&self) -> Result<Table> {
+        if self.output_rows.is_empty() {
+            return Err(Error::Invalid("this model has no output vectors, which only negative sampling gives; score its input vectors".into()));
+        }
+        let mut vectors = self.vectors()?;
+        let trained =
+            vectors.par_rows_mut().zip(&self.output_rows).filter(|(_, row)| **row != ZERO_ROW);
+        trained.for_each(|(vector, &row)| self.output.add_to(row, vector));
+        Ok(vectors)
     }
 
-    /// Adds the mean of the word's rows to a zero `vector`; false if it has none.
-    fn compose(&self, word: &[u8], mut vector: ArrayViewMut1<f32>) -> bool {
-        let buckets = self.ngrams.as_ref().map(|ngrams| ngrams.buckets(word)).unwrap_or_default();
-        let own_row = self.words.id(word).map(|id| self.word_rows[id]);
-        if let Some(row) = own_row {
-            vector.assign(&aview1(self.input.row(row as usize)));
+    /// The mean of the words' unit vectors, as in fastText. `None` if no word has one.
+    pub fn sentence_vector<W: AsRef<[u8]>>(
+        &self,
+        words: impl IntoIterator<Item = W>,
+    ) -> Option<Array1<f32>> {
+        let (mut sum, mut n_words) = (Array1::zeros(self.dim()), 0.0);
+        for vector in words.into_iter().filter_map(|word| self.vector(word)) {
+            let length = vector.dot(&vector).sqrt();
+            if length > 0.0 {
+                sum.scaled_add(length.recip(), &vector);
+                n_words += 1.0;
+            }
         }
-        let mut unstored = Vec::new();
-        for &bucket in &buckets {
-            vector += &aview1(match self.bucket_rows.get(&bucket) {
-                Some(&row) => self.input.row(row as usize),
-                None => {
-                    unstored.resize(self.dim(), 0.0);
-                    bucket_start(self.seed, bucket).fill_start(&mut unstored);
-                    &unstored
-                }
-            });
-        }
-        let n_rows = buckets.len() + usize::from(own_row.is_some());
-        vector *= 1.0 / n_rows.max(1) as f32;
-        n_rows > 0
+        (n_words > 0.0).then(|| sum / n_words)
     }
 }

@@ -83,14 +83,30 @@ impl Corpus {
 
     /// The `max_size` most frequent words among those seen at least `min_count` times.
     pub fn vocabulary(&self, min_count: u64, max_size: Option<usize>) -> Result<Vocabulary> {
-        let mut ids: Vec<usize> =
-            (0..self.words.len()).filter(|&id| self.counts[id] >= min_count.max(1)).collect();
+        self.vocabulary_with(&Words::default(), min_count, max_size)
+    }
+
+    /// The same, and beside them every `known` word that occurs at all.
+    pub fn vocabulary_with(
+        &self,
+        known: &Words,
+        min_count: u64,
+        max_size: Option<usize>,
+    ) -> Result<Vocabulary> {
+        let is_known = |id: usize| !known.is_empty() && known.id(self.words.get(id)).is_some();
+        let mut ids: Vec<usize> = (0..self.words.len())
+            .filter(|&id| self.counts[id] > 0 && (self.counts[id] >= min_count || is_known(id)))
+            .collect();
         ids.sort_unstable_by(|&a, &b| {
             self.counts[b]
                 .cmp(&self.counts[a])
                 .then_with(|| self.words.get(a).cmp(self.words.get(b)))
         });
-        ids.truncate(max_size.unwrap_or(usize::MAX));
+        let mut rank = 0;
+        ids.retain(|&id| {
+            rank += 1;
+            max_size.is_none_or(|most| rank <= most) || is_known(id)
+        });
         let problem = match (self.words.len(), ids.len()) {
             (0, _) => "the corpus holds no words; check corpus.source".to_owned(),
             (1, _) => "the corpus repeats one word, and training needs two; check corpus.source"

@@ -5,6 +5,7 @@ use bstr::ByteSlice;
 use ndarray::Array2;
 use rayon::prelude::*;
 
+use crate::files::lines;
 use crate::{Error, Result, Words, files};
 
 const READ_BYTES: u64 = 1 << 22;
@@ -54,11 +55,6 @@ pub fn read_vectors(name: &Path, bytes: impl Read) -> Result<(Words, Array2<f32>
     }
     let matrix = Array2::from_shape_vec((vectors.words.len(), dim), vectors.values);
     Ok((vectors.words, matrix.expect("each word added one row")))
-}
-
-/// Splits at LF, CRLF or a bare CR.
-fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    ByteSlice::lines(text).flat_map(|line| line.split_str("\r"))
 }
 
 fn is_blank(byte: &u8) -> bool {

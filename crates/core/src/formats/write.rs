@@ -13,11 +13,15 @@ pub enum Encoding {
     Binary,
 }
 
-/// Appends each number after a space.
-pub fn push_numbers<'a>(line: &mut Vec<u8>, numbers: impl IntoIterator<Item = &'a f32>) {
+/// Appends each number after a separator.
+pub fn push_numbers<'a>(
+    line: &mut Vec<u8>,
+    separator: u8,
+    numbers: impl IntoIterator<Item = &'a f32>,
+) {
     let mut digits = zmij::Buffer::new();
     for &number in numbers {
-        line.push(b' ');
+        line.push(separator);
         line.extend_from_slice(digits.format(number).as_bytes());
     }
 }
@@ -51,7 +55,7 @@ pub fn write_vectors(
         for id in first..words.len().min(first + ROWS_PER_TASK) {
             bytes.extend_from_slice(words.get(id));
             if encoding == Encoding::Text {
-                push_numbers(&mut bytes, vectors.row(id));
+                push_numbers(&mut bytes, b' ', vectors.row(id));
             } else {
                 bytes.push(b' ');
                 bytes.extend(vectors.row(id).iter().flat_map(|value| value.to_le_bytes()));

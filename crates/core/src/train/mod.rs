@@ -20,7 +20,7 @@ pub use schedule::Schedule;
 pub use settings::{CbowGradient, CbowHidden, Parallel, Saturation, Sharing, TrainSettings};
 
 use crate::kernel::InstructionSet;
-use crate::{Corpus, Error, InputMap, Result, Table, Vocabulary};
+use crate::{Corpus, Error, InputMap, LockFactor, Result, Table, Vocabulary};
 use architecture::Pattern;
 use batch::BatchSource;
 use loss::Objective;
@@ -57,6 +57,8 @@ struct Job {
     objective: Objective,
     schedule: Schedule,
     set: InstructionSet,
+    /// By output row; empty if all train fully.
+    output_locks: Vec<LockFactor>,
 }
 
 /// Trains step by step, on the threads of the current rayon pool.
@@ -92,10 +94,16 @@ impl<'a> Trainer<'a> {
                 objective: Objective::new(vocabulary.counts(), &settings),
                 schedule: Schedule::new(vocabulary.counts(), &inputs, &settings),
                 set: settings.instruction_set.map_or_else(InstructionSet::from_env, Ok)?,
+                output_locks: Vec::new(),
                 inputs,
                 settings,
             },
         })
+    }
+
+    /// Gives the first output rows these factors. The others train fully.
+    pub fn lock_outputs(&mut self, factors: Vec<LockFactor>) {
+        self.job.output_locks = factors;
     }
 
     pub fn schedule(&self) -> Schedule {

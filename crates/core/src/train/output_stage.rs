@@ -1,5 +1,6 @@
 //! The only code that touches the output table: trains the slots of a chunk on its examples.
 
+use std::cell::Cell;
 use std::iter::{empty, once};
 
 use fearless_simd::{f32x16, prelude::*};
@@ -7,8 +8,10 @@ use fearless_simd::{f32x16, prelude::*};
 use super::architecture::Meeting;
 use super::chunk::{Chunk, slice};
 use super::{CbowGradient, CbowHidden, Job, Saturation};
+use crate::LockFactor;
 use crate::kernel::{
-    Block, InstructionSet, Rows, Tile, TileScratch, Weighted, dispatch, gather, prefetch, scatter,
+    Block, InstructionSet, Rows, Target, Tile, TileScratch, Weighted, dispatch, gather, prefetch,
+    scatter,
 };
 
 /// How far ahead output rows are prefetched.
@@ -35,7 +38,7 @@ impl std::ops::AddAssign for Tally {
     }
 }
 
-pub(super) struct OutputStage {
+pub(super) struct OutputStage<'a> {
     set: InstructionSet,
     meeting: Meeting,
     tile_inputs: usize,
@@ -44,11 +47,14 @@ pub(super) struct OutputStage {
     scratch: Box<TileScratch>,
     /// The slots as a chunk began, and after it their changes, which the next chunk carries over.
     starts: Vec<Block>,
+    output_locks: &'a [LockFactor],
+    /// The output rows of a run as they were before it, if rows are locked.
+    held: Vec<Block>,
     pub tally: Tally,
 }
 
-impl OutputStage {
-    pub fn new(job: &Job) -> Self {
+impl<'a> OutputStage<'a> {
+    pub fn new(job: &'a Job) -> Self {
         Self {
             set: job.set,
             meeting: job.pattern.meeting(),
@@ -57,6 +63,8 @@ impl OutputStage {
             cbow_gradient: job.settings.cbow_gradient,
             scratch: TileScratch::new(),
             starts: Vec::new(),
+            output_locks: &job.output_locks,
+            held: Vec::new(),
             tally: Tally::default(),
         }
     }
@@ -91,6 +99,30 @@ impl OutputStage {
             let change = f32x16::load_array(simd, slot.0) - f32x16::load_array(simd, start.0);
             *start = Block(change.to_array());
             *slot = *start;
+        }
+    }
+
+    fn hold(&mut self, outputs: Rows, targets: &[Target]) {
+        self.held.clear();
+        self.held
+            .extend(targets.iter().flat_map(|target| outputs.row(target.row())).map(Cell::get));
+    }
+
+    /// Takes back the locked share of each row's step, which keeps locks out of the kernel.
+    fn pull_back(&self, outputs: Rows, targets: &[Target]) {
+        for (target, before) in targets.iter().zip(self.held.chunks(outputs.width)) {
+            let lock = self
+                .output_locks
+                .get(target.row() as usize)
+                .filter(|&&lock| lock != LockFactor::FREE);
+            for (lock, (cell, before)) in
+                lock.into_iter().cycle().zip(outputs.row(target.row()).iter().zip(before))
+            {
+                let after = cell.get();
+                cell.set(Block(std::array::from_fn(|lane| {
+                    before.0[lane] + lock.get() * (after.0[lane] - before.0[lane])
+                })));
+            }
         }
     }
 
@@ -138,7 +170,13 @@ impl OutputStage {
                         rate: chunk.rate,
                         skip_saturated,
                     };
+                    if !self.output_locks.is_empty() {
+                        self.hold(outputs, targets);
+                    }
                     tile.train(simd, &mut self.scratch);
+                    if !self.output_locks.is_empty() {
+                        self.pull_back(outputs, targets);
+                    }
                     self.tally.n_scored += (hidden.len() * targets.len()) as u64;
                 }
             }

@@ -37,7 +37,7 @@ struct Pipeline<'a, 'p> {
     job: &'a Job,
     planner: Padded<Mutex<Planner<'p>>>,
     input: Padded<Mutex<&'a mut Table>>,
-    output: Padded<Mutex<(OutputStage, &'a mut Table)>>,
+    output: Padded<Mutex<(OutputStage<'a>, &'a mut Table)>>,
     ring: [Padded<Mutex<Chunk>>; RING],
     /// Chunks that have passed each step.
     planned: Counter,

@@ -30,20 +30,21 @@ pub(super) fn read(sheet: &Sheet, chosen: Option<&[usize]>) -> Option<Reading> {
         score + 1
     );
     let n_fitting = pairs.len();
-    let result = sheet.data_start(|row| pair(row).is_some(), &expected).and_then(
-        |(start, skipped)| match doubt {
-            None => Ok((Task::Similarity(pairs), skipped)),
-            Some(doubt) => {
-                let example = columns.map(|column| column + 1);
-                Err(sheet.error(
+    let result =
+        sheet.data_start(|row| pair(row).is_some(), &expected).and_then(|(start, skipped)| {
+            match doubt {
+                None => Ok((Task::Similarity(pairs), skipped)),
+                Some(doubt) => {
+                    let example = columns.map(|column| column + 1);
+                    Err(sheet.error(
                     sheet.rows.get(start).unwrap_or(&sheet.rows[0]),
                     format!(
                         "{doubt}; choose the words and the score, as in eval.columns = {example:?}"
                     ),
                 ))
+                }
             }
-        },
-    );
+        });
     Some(Reading { n_fitting, result })
 }
 

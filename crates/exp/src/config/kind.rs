@@ -1,0 +1,111 @@
+//! The types of config values, and the check that each value passes once.
+
+use serde::Deserialize;
+use serde::de::{Deserializer, Error, Visitor, value};
+use toml::Value;
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Flag,
+    Whole(i64, i64),
+    Number(f64, f64),
+    Choice(&'static [&'static str]),
+    Text,
+    /// Relative to the file that names it. Empty for none.
+    Path,
+    /// A catalogue name, or else a path.
+    Data,
+    /// A lone value counts as a list of one.
+    List(Box<Kind>),
+}
+
+impl Kind {
+    pub fn list(self) -> Self {
+        Self::List(Box::new(self))
+    }
+
+    /// The names of an enum's variants, as serde knows them.
+    pub fn choice_of<'de, T: Deserialize<'de>>() -> Self {
+        let mut names: &[&str] = &[];
+        let _ = T::deserialize(VariantNames(&mut names));
+        Self::Choice(names)
+    }
+
+    /// The value in its one canonical form, if it is of this kind.
+    pub fn accept(&self, value: &Value) -> Option<Value> {
+        let number = value.as_float().or(value.as_integer().map(|whole| whole as f64));
+        match self {
+            Self::Flag => value.as_bool().map(Value::from),
+            Self::Whole(min, max) => {
+                let written_as_float =
+                    || number.filter(|n| n.fract() == 0.0 && n.abs() < 1e15).map(|n| n as i64);
+                value
+                    .as_integer()
+                    .or_else(written_as_float)
+                    .filter(|n| (min..=max).contains(&n))
+                    .map(Value::from)
+            }
+            Self::Number(min, max) => number.filter(|n| (min..=max).contains(&n)).map(Value::from),
+            Self::Choice(names) => names
+                .iter()
+                .find(|name| value.as_str().is_some_and(|text| name.eq_ignore_ascii_case(text)))
+                .map(|&name| name.into()),
+            Self::Text | Self::Path => value.is_str().then(|| value.clone()),
+            Self::Data => value.as_str().filter(|text| !text.is_empty()).map(Value::from),
+            Self::List(item) => {
+                let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+                items
+                    .iter()
+                    .map(|value| item.accept(value))
+                    .collect::<Option<_>>()
+                    .map(Value::Array)
+            }
+        }
+    }
+
+    pub fn is_textual(&self) -> bool {
+        match self {
+            Self::List(item) => item.is_textual(),
+            _ => matches!(self, Self::Text | Self::Path | Self::Data),
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Flag => "true or false".into(),
+            Self::Whole(min, i64::MAX) => format!("a whole number from {min}"),
+            Self::Whole(min, max) => format!("a whole number from {min} to {max}"),
+            Self::Number(min, max) => format!("a number from {min} to {max}"),
+            Self::Choice(names) => format!("one of \"{}\"", names.join("\", \"")),
+            Self::Text => "text".into(),
+            Self::Path => "a path".into(),
+            Self::Data => "a name or a path".into(),
+            Self::List(item) => format!("a list, each {}", item.describe()),
+        }
+    }
+}
+
+struct VariantNames<'a>(&'a mut &'static [&'static str]);
+
+impl<'de> Deserializer<'de> for VariantNames<'_> {
+    type Error = value::Error;
+
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
+        Err(Error::custom("only the names are wanted"))
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &str,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Self::Error> {
+        *self.0 = names;
+        self.deserialize_any(visitor)
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct
+        newtype_struct seq tuple tuple_struct map struct identifier ignored_any
+    }
+}

@@ -1,0 +1,71 @@
+//! What a figure shows, apart from how it is drawn.
+
+#[derive(Clone, Copy, Debug)]
+pub struct Value {
+    pub mean: f64,
+    pub interval: Option<[f64; 2]>,
+}
+
+impl Value {
+    pub fn exact(mean: f64) -> Self {
+        Self { mean, interval: None }
+    }
+
+    pub fn extent(self) -> [f64; 2] {
+        self.interval
+            .map_or([self.mean; 2], |[low, high]| [low.min(self.mean), high.max(self.mean)])
+    }
+}
+
+pub struct Figure {
+    /// The file name, without its extension.
+    pub name: String,
+    pub title: String,
+    pub panels: Vec<Panel>,
+    /// The name of each colour.
+    pub legend: Vec<String>,
+}
+
+pub struct Panel {
+    pub title: String,
+    pub x_label: String,
+    pub y_label: String,
+    pub marks: Marks,
+}
+
+pub enum Marks {
+    /// For each colour, a line through its points, with a band for the intervals.
+    Lines {
+        series: Vec<Vec<(f64, Value)>>,
+        log_x: bool,
+    },
+    Scatter {
+        points: Vec<Point>,
+        log_x: bool,
+    },
+    /// A labelled row for each value. Bars start at zero; dots get a line at zero if it is a difference.
+    Rows {
+        rows: Vec<(String, Value)>,
+        style: RowStyle,
+    },
+    /// `cells[y][x]`.
+    Heat {
+        xs: Vec<String>,
+        ys: Vec<String>,
+        cells: Vec<Vec<Option<f64>>>,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum RowStyle {
+    Bars,
+    Dots,
+    Differences,
+}
+
+pub struct Point {
+    pub x: f64,
+    pub y: Value,
+    pub label: String,
+    pub colour: usize,
+}

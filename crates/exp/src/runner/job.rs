@@ -1,0 +1,276 @@
+//! One job: get its model, by training or from disk, then score and save what is still missing.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use anyhow::Result;
+use embed_core::Error;
+use embed_core::random::Key;
+use eval::{Outcome, Score, Space};
+use serde::{Deserialize, Serialize};
+use subword::{Model, ModelSettings, Training};
+
+use super::Runner;
+use super::progress::JobProgress;
+use super::store::{EvaluationRecord, JobRecord};
+use crate::data::CorpusPlan;
+use crate::plan::{Evaluation, Job, Method, Recipe};
+use crate::scoring::with_space;
+
+/// Stability over seeds is measured on this many words, spread over the most frequent ones.
+const PROBES: usize = 250;
+const PROBED_WORDS: usize = 10_000;
+const NEIGHBOURS: usize = 10;
+
+/// By evaluation id: the scores after each epoch, where epoch 0 is the start.
+type EpochScores = BTreeMap<String, Vec<(usize, Score)>>;
+
+/// What a checkpoint holds beside the training state.
+#[derive(Serialize, Deserialize)]
+struct SoFar {
+    seconds: f64,
+    epochs: EpochScores,
+}
+
+impl Runner<'_> {
+    fn missing<'j>(
+        &self,
+        job: &'j Job,
+        record: &JobRecord,
+    ) -> impl Iterator<Item = &'j Evaluation> {
+        let is_stored = |evaluation: &Evaluation| {
+            self.store.evaluation(record, evaluation).is_some()
+                && self.store.has_outcomes(evaluation)
+        };
+        job.evaluations
+            .iter()
+            .filter(|evaluation| !is_stored(evaluation))
+            .collect::<Vec<_>>()
+            .into_iter()
+    }
+
+    /// The extensions of the files that this job should leave in `models`.
+    fn files(&self, job: &Job, keep_model: bool) -> impl Iterator<Item = &'static str> {
+        let is_trained = matches!(job.recipe, Recipe::Train { .. });
+        keep_model
+            .then_some("model")
+            .into_iter()
+            .chain(self.exports.iter().map(|format| format.extension()))
+            .filter(move |_| is_trained)
+    }
+
+    pub(super) fn is_finished(&self, job: &Job, keep_model: bool) -> bool {
+        self.store.job(job).is_some_and(|record| match record.error {
+            Some(_) => !record.retry,
+            None => {
+                self.missing(job, &record).next().is_none()
+                    && self
+                        .files(job, keep_model)
+                        .all(|file| self.store.model_path(job, file).exists())
+            }
+        })
+    }
+
+    /// A fault of the trial's own settings is recorded. Any other, such as a full disk, is returned.
+    pub(super) fn run_job(
+        &self,
+        job: &Job,
+        keep_model: bool,
+        mut progress: JobProgress,
+    ) -> Result<()> {
+        let made = self.make(job, keep_model, &mut progress);
+        if made
+            .as_ref()
+            .err()
+            .is_none_or(|error| matches!(error.downcast_ref(), Some(Error::Diverged { .. })))
+        {
+            // There is none unless the run was long.
+            let _ = std::fs::remove_file(self.store.checkpoint_path(job));
+        }
+        let Err(error) = made else {
+            progress.finished(None);
+            return Ok(());
+        };
+        let retry = match error.downcast_ref() {
+            Some(Error::Diverged { .. }) => !job.is_repeatable(),
+            Some(Error::Invalid(_)) => true,
+            _ => return Err(error),
+        };
+        progress.finished(Some(&error.to_string()));
+        self.store.put_record(
+            &job.id,
+            &JobRecord { error: Some(error.to_string()), retry, ..JobRecord::default() },
+        )
+    }
+
+    fn make(&self, job: &Job, keep_model: bool, progress: &mut JobProgress) -> Result<()> {
+        let earlier = self.store.job(job).unwrap_or_default();
+        let path = self.store.model_path(job, "model");
+        let (model, mut record, mut epochs) = match &job.recipe {
+            Recipe::Outside(source) => {
+                let model = Model::open(&source.path)?;
+                source.check_unchanged()?;
+                (model, JobRecord::default(), EpochScores::new())
+            }
+            Recipe::Train { corpus, settings } => {
+                let needs_epochs = self
+                    .missing(job, &earlier)
+                    .any(|evaluation| evaluation.method.every_epoch || settings.init.is_some());
+                match Model::open(&path).ok().filter(|model| {
+                    !needs_epochs && earlier.model_hash.as_deref() == Some(model.hash())
+                }) {
+                    Some(model) => (model, earlier.clone(), EpochScores::new()),
+                    None => self.train(job, corpus, settings, progress)?,
+                }
+            }
+        };
+        let hash = model.hash().to_owned();
+        let is_new = earlier.model_hash.as_ref() != Some(&hash);
+        record.seconds = if is_new { record.seconds } else { earlier.seconds };
+        (record.model_hash, record.n_words) = (Some(hash.clone()), Some(model.words().len()));
+
+        let is_wanted = |extension| {
+            self.files(job, keep_model).any(|file| file == extension)
+                && (is_new || !self.store.model_path(job, extension).exists())
+        };
+        if is_wanted("model") || (is_new && path.exists()) {
+            model.save(&path)?;
+        }
+        for format in self.exports.iter().filter(|format| is_wanted(format.extension())) {
+            format.write(&model, &self.store.model_path(job, format.extension()))?;
+        }
+        for evaluation in self.missing(job, &record) {
+            let (outcomes, scored) = evaluate(&model, &evaluation.method)?;
+            self.store.put_outcomes(evaluation, &outcomes)?;
+            let epochs = epochs.remove(&evaluation.id).unwrap_or_default();
+            self.store.put_record(
+                &evaluation.id,
+                &EvaluationRecord { model_hash: hash.clone(), epochs, ..scored },
+            )?;
+        }
+        self.store.put_record(&job.id, &record)
+    }
+
+    fn train(
+        &self,
+        job: &Job,
+        corpus: &CorpusPlan,
+        settings: &ModelSettings,
+        progress: &mut JobProgress,
+    ) -> Result<(Model, JobRecord, EpochScores)> {
+        let corpus = self.corpora.get(corpus)?;
+        let started = Instant::now();
+        let mut training = Training::new(&corpus, settings)?;
+        let mut so_far =
+            SoFar { seconds: started.elapsed().as_secs_f64(), epochs: EpochScores::new() };
+        let score = |model: &Model, epoch: usize, epochs: &mut EpochScores| {
+            for evaluation in job.evaluations.iter().filter(|evaluation| {
+                evaluation.method.every_epoch || (epoch == 0 && settings.init.is_some())
+            }) {
+                let scores = quick_scores(model, &evaluation.method)?;
+                epochs
+                    .entry(evaluation.id.clone())
+                    .or_default()
+                    .extend(scores.into_iter().map(|score| (epoch, score)));
+            }
+            anyhow::Ok(())
+        };
+        score(training.model(), 0, &mut so_far.epochs)?;
+
+        let checkpoint = self.store.checkpoint_path(job);
+        if let Ok(saved) = training.resume::<SoFar>(&checkpoint) {
+            // Scores of epochs that are past cannot be made up for.
+            if so_far.epochs.keys().all(|id| saved.epochs.contains_key(id)) {
+                progress.all.say(&format!(
+                    "{}: resuming after {:.0} s of training",
+                    job.title, saved.seconds
+                ));
+                so_far = saved;
+            } else {
+                training = Training::new(&corpus, settings)?;
+            }
+        }
+        let n_to_train = corpus.n_tokens() as f64 * settings.train.epochs as f64;
+        let mut saved_at = Instant::now();
+        loop {
+            let started = Instant::now();
+            let Some(step) = training.step()? else { break };
+            so_far.seconds += started.elapsed().as_secs_f64();
+            progress.stepped(&step, step.done * n_to_train / so_far.seconds);
+            if step.epoch_ended {
+                score(training.model(), step.epoch, &mut so_far.epochs)?;
+            }
+            if saved_at.elapsed().as_secs_f64() >= self.checkpoint_seconds {
+                training.save_checkpoint(&checkpoint, &so_far)?;
+                saved_at = Instant::now();
+            }
+        }
+        let record = JobRecord {
+            seconds: Some(so_far.seconds),
+            losses: training.losses().to_vec(),
+            schedule: Some(training.schedule()),
+            n_tokens: Some(corpus.n_tokens()),
+            movement: training.movement(),
+            ..JobRecord::default()
+        };
+        Ok((training.into_model(), record, so_far.epochs))
+    }
+}
+
+fn answer_all(
+    space: &Space,
+    method: &Method,
+    settings: &eval::Settings,
+) -> Result<(Vec<Vec<Outcome>>, Vec<Score>)> {
+    let benchmarks = || method.benchmarks.iter().map(|loaded| &loaded.benchmark);
+    let outcomes: Vec<_> =
+        benchmarks().map(|benchmark| space.answer(benchmark)).collect::<Result<_, _>>()?;
+    let scores = benchmarks()
+        .zip(&outcomes)
+        .flat_map(|(benchmark, outcomes)| eval::scores(benchmark, outcomes, settings))
+        .collect();
+    Ok((outcomes, scores))
+}
+
+/// Scores without intervals.
+fn quick_scores(model: &Model, method: &Method) -> Result<Vec<Score>> {
+    let settings = eval::Settings { resamples: 0, ..method.settings.clone() };
+    with_space(
+        model,
+        method.vectors,
+        &settings,
+        |space| Ok(answer_all(space, method, &settings)?.1),
+    )
+}
+
+fn evaluate(model: &Model, method: &Method) -> Result<(Vec<Vec<Outcome>>, EvaluationRecord)> {
+    if method.benchmarks.is_empty() {
+        return Ok(Default::default());
+    }
+    with_space(model, method.vectors, &method.settings, |space| {
+        let (outcomes, scores) = answer_all(space, method, &method.settings)?;
+        let answered = |outcomes: &Vec<Outcome>| {
+            let flags: Vec<u8> =
+                outcomes.iter().map(|outcome| outcome.value.is_some().into()).collect();
+            blake3::hash(&flags).to_hex()[..16].to_owned()
+        };
+        let stride = model.words().len().min(PROBED_WORDS).div_ceil(PROBES);
+        let probes: Vec<&[u8]> =
+            model.words().iter().take(PROBED_WORDS).step_by(stride).map(|word| &**word).collect();
+        let hashes = |nearest: Vec<eval::Neighbour>| {
+            nearest
+                .iter()
+                .map(|near| Key::new(0, "").with_bytes(&near.word).bits() as u32)
+                .collect()
+        };
+        let neighbours =
+            space.neighbours(&probes, NEIGHBOURS)?.into_iter().flatten().map(hashes).collect();
+        let record = EvaluationRecord {
+            scores,
+            answered: outcomes.iter().map(answered).collect(),
+            neighbours,
+            ..EvaluationRecord::default()
+        };
+        Ok((outcomes, record))
+    })
+}

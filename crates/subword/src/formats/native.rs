@@ -1,0 +1,331 @@
+//! Our model file. `docs/formats.md` gives the layout.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use embed_core::{Error, Result, Words};
+use ndarray::Array1;
+use rayon::prelude::*;
+
+use super::Cursor;
+use crate::matrix::{Bytes, Matrix};
+use crate::model::{BucketRows, Inputs, ZERO_ROW};
+use crate::{Model, Ngrams};
+
+pub const MAGIC: [u8; 8] = *b"\x89SUBWORD";
+const VERSION: u32 = 1;
+const ALIGNMENT: usize = 64;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Header {
+    magic: [u8; 8],
+    version: u32,
+    dim: u32,
+    seed: u64,
+    minn: u32,
+    maxn: u32,
+    n_buckets: u32,
+    n_stored_buckets: u32,
+    n_words: u32,
+    n_counts: u32,
+    n_input_rows: u32,
+    n_word_outputs: u32,
+    n_node_outputs: u32,
+    n_origin_bytes: u32,
+    n_word_bytes: u64,
+    /// The first bytes of the checksum of the fields above.
+    check: [u8; 8],
+}
+
+impl Header {
+    fn expected_check(&self) -> [u8; 8] {
+        let fields = &bytemuck::bytes_of(self)[..std::mem::offset_of!(Self, check)];
+        *blake3::hash(fields).as_bytes().first_chunk().expect("a hash has 32 bytes")
+    }
+}
+
+/// Hashes the bytes that pass through it.
+struct Hashing<W>(W, blake3::Hasher);
+
+impl<W: Write> Write for Hashing<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.1.update(bytes);
+        self.0.write_all(bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+fn put_section<'a>(
+    out: &mut impl Write,
+    pieces: impl IntoIterator<Item = &'a [u8]>,
+) -> io::Result<()> {
+    let mut len = 0usize;
+    for piece in pieces {
+        out.write_all(piece)?;
+        len += piece.len();
+    }
+    out.write_all(&[0; ALIGNMENT][..len.next_multiple_of(ALIGNMENT) - len])
+}
+
+/// Returns the checksum in hexadecimal.
+pub fn write(model: &Model, out: &mut dyn Write) -> io::Result<String> {
+    let ends: Vec<u64> = model
+        .words
+        .iter()
+        .scan(0, |end, word| {
+            *end += word.len() as u64;
+            Some(*end)
+        })
+        .collect();
+    let mut alphabetical: Vec<u32> = (0..ends.len() as u32).collect();
+    alphabetical.par_sort_unstable_by_key(|&id| model.words.get(id as usize));
+    let ngrams = model.ngrams();
+    let n_buckets = ngrams.map_or(0, Ngrams::n_buckets);
+    let mut buckets: Vec<u32> = if model.bucket_rows.rest_from.is_some() {
+        (0..n_buckets).collect()
+    } else {
+        model.bucket_rows.listed.keys().copied().collect()
+    };
+    buckets.par_sort_unstable();
+    let bucket_rows: Vec<u32> =
+        buckets.iter().filter_map(|&bucket| model.bucket_rows.get(bucket)).collect();
+    // Rows that further training has replaced are left behind.
+    let mut rows = [&model.word_rows[..], &bucket_rows].concat();
+    rows.par_sort_unstable();
+    rows.dedup();
+    let mut places = vec![0; model.inputs.matrix.n_rows()];
+    (0..).zip(&rows).for_each(|(place, &row)| places[row as usize] = place);
+    let renumbered =
+        |rows: &[u32]| rows.iter().map(|&row| places[row as usize]).collect::<Vec<u32>>();
+    let origin = serde_json::to_vec(&model.origin)?;
+    let mut header = Header {
+        magic: MAGIC,
+        version: VERSION,
+        dim: model.dim() as u32,
+        seed: model.inputs.seed,
+        minn: ngrams.map_or(0, |ngrams| *ngrams.lengths().start()),
+        maxn: ngrams.map_or(0, |ngrams| *ngrams.lengths().end()),
+        n_buckets,
+        n_stored_buckets: buckets.len() as u32,
+        n_words: ends.len() as u32,
+        n_counts: model.counts.len() as u32,
+        n_input_rows: rows.len() as u32,
+        n_word_outputs: model.output_rows.len() as u32,
+        n_node_outputs: model.node_rows.len() as u32,
+        n_origin_bytes: origin.len() as u32,
+        n_word_bytes: ends.last().copied().unwrap_or(0),
+        check: [0; 8],
+    };
+    header.check = header.expected_check();
+
+    // The hasher is slow on small pieces.
+    let mut out = BufWriter::with_capacity(1 << 18, Hashing(out, blake3::Hasher::new()));
+    for section in [bytemuck::bytes_of(&header), &origin, bytemuck::cast_slice(&ends)] {
+        put_section(&mut out, [section])?;
+    }
+    put_section(&mut out, model.words.iter().map(|word| &**word))?;
+    put_section(&mut out, [bytemuck::cast_slice(&model.counts)])?;
+    for section in [alphabetical, renumbered(&model.word_rows), buckets, renumbered(&bucket_rows)] {
+        put_section(&mut out, [bytemuck::cast_slice(&section)])?;
+    }
+    put_section(&mut out, rows.iter().map(|&row| model.inputs.matrix.row_bytes(row)))?;
+    let zeros = vec![0; 4 * model.dim()];
+    let output_rows = model.output_rows.iter().copied().chain(model.node_rows.clone());
+    put_section(
+        &mut out,
+        output_rows.map(|row| if row == ZERO_ROW { &zeros } else { model.output.row_bytes(row) }),
+    )?;
+    let Hashing(out, hasher) = out.into_inner().map_err(io::IntoInnerError::into_error)?;
+    out.write_all(hasher.finalize().as_bytes())?;
+    Ok(hasher.finalize().to_string())
+}
+
+/// Our model file, opened without reading it, to answer for a few words at once. Only the header
+/// is checked against its checksum.
+pub struct Peek {
+    bytes: Bytes,
+    header: Header,
+    inputs: Inputs,
+    origin: Range<usize>,
+    ends: Range<usize>,
+    word_bytes: Range<usize>,
+    counts: Range<usize>,
+    alphabetical: Range<usize>,
+    word_rows: Range<usize>,
+    buckets: Range<usize>,
+    bucket_rows: Range<usize>,
+    output: Range<usize>,
+}
+
+impl Peek {
+    /// `None` if the file is in another format, or compressed.
+    pub fn open(path: &Path) -> Result<Option<Self>> {
+        let mapped = path
+            .is_file()
+            .then(|| File::open(path).and_then(|file| super::map(&file)).ok())
+            .flatten();
+        mapped
+            .filter(|bytes| (**bytes).as_ref().starts_with(&MAGIC))
+            .map(|bytes| Self::new(path, &bytes))
+            .transpose()
+    }
+
+    fn new(name: &Path, bytes: &Bytes) -> Result<Self> {
+        let mut file = Cursor { name, bytes: (**bytes).as_ref(), at: 0 };
+        let header: Header = file.take()?;
+        if header.version != VERSION {
+            let problem = format!(
+                "the model has format version {}, and this release reads {VERSION}; upgrade",
+                header.version
+            );
+            return Err(Error::in_file(name, problem));
+        }
+        if header.check != header.expected_check() || header.dim == 0 {
+            return Err(file.damaged("the header's checksum differs"));
+        }
+        let ngrams = (header.maxn > 0)
+            .then(|| Ngrams::new(header.minn, header.maxn, header.n_buckets))
+            .transpose();
+        let (ngrams, dim) =
+            (ngrams.map_err(|error| file.damaged(&error.to_string()))?, header.dim as usize);
+        let mut section = |count: u64, size: usize| {
+            file.at = file.at.next_multiple_of(ALIGNMENT);
+            file.skip(count, size)
+        };
+        let peek = Self {
+            origin: section(header.n_origin_bytes.into(), 1)?,
+            ends: section(header.n_words.into(), 8)?,
+            word_bytes: section(header.n_word_bytes, 1)?,
+            counts: section(header.n_counts.into(), 8)?,
+            alphabetical: section(header.n_words.into(), 4)?,
+            word_rows: section(header.n_words.into(), 4)?,
+            buckets: section(header.n_stored_buckets.into(), 4)?,
+            bucket_rows: section(header.n_stored_buckets.into(), 4)?,
+            inputs: Inputs {
+                ngrams,
+                seed: header.seed,
+                matrix: Arc::new(Matrix::in_file(
+                    bytes,
+                    section(header.n_input_rows.into(), 4 * dim)?,
+                    dim,
+                )?),
+            },
+            output: section(
+                u64::from(header.n_word_outputs) + u64::from(header.n_node_outputs),
+                4 * dim,
+            )?,
+            bytes: bytes.clone(),
+            header,
+        };
+        if section(1, blake3::OUT_LEN)?.end != file.bytes.len() {
+            return Err(file.damaged("it goes on after its end"));
+        }
+        Ok(peek)
+    }
+
+    pub fn dim(&self) -> usize {
+        self.inputs.matrix.dim()
+    }
+
+    fn section(&self, place: &Range<usize>) -> &[u8] {
+        &(*self.bytes).as_ref()[place.clone()]
+    }
+
+    fn numbers(&self, place: &Range<usize>) -> &[[u8; 4]] {
+        self.section(place).as_chunks().0
+    }
+
+    fn word(&self, id: usize) -> Option<&[u8]> {
+        let end = |id: usize| {
+            self.section(&self.ends)
+                .as_chunks()
+                .0
+                .get(id)
+                .map(|&bytes| u64::from_le_bytes(bytes) as usize)
+        };
+        self.section(&self.word_bytes).get(id.checked_sub(1).map_or(Some(0), end)?..end(id)?)
+    }
+
+    /// The row at `index` of a section of rows, unless it points outside the matrix.
+    fn row(&self, rows: &Range<usize>, index: usize) -> Option<u32> {
+        self.numbers(rows)
+            .get(index)
+            .map(|&bytes| u32::from_le_bytes(bytes))
+            .filter(|&row| row < self.header.n_input_rows)
+    }
+
+    /// As [`Model::vector`].
+    pub fn vector(&self, word: &[u8]) -> Option<Array1<f32>> {
+        let id_at = |bytes: &[u8; 4]| u32::from_le_bytes(*bytes) as usize;
+        let ids = self.numbers(&self.alphabetical);
+        let place = ids.binary_search_by(|id| self.word(id_at(id)).cmp(&Some(word))).ok();
+        let bucket_row = |bucket| {
+            self.row(
+                &self.bucket_rows,
+                self.numbers(&self.buckets)
+                    .binary_search_by_key(&bucket, |&bytes| u32::from_le_bytes(bytes))
+                    .ok()?,
+            )
+        };
+        let mut vector = vec![0.0; self.dim()];
+        self.inputs
+            .compose(
+                word,
+                place.and_then(|place| self.row(&self.word_rows, id_at(&ids[place]))),
+                bucket_row,
+                &mut vector,
+            )
+            .then(|| vector.into())
+    }
+}
+
+pub fn read(name: &Path, bytes: &Bytes) -> Result<Model> {
+    let file = Peek::new(name, bytes)?;
+    let whole = Cursor { name, bytes: (**bytes).as_ref(), at: 0 };
+    let (content, checksum) = whole.bytes.split_at(whole.bytes.len() - blake3::OUT_LEN);
+    let hash = blake3::Hasher::new().update_rayon(content).finalize();
+    if hash != *checksum {
+        return Err(whole.damaged("its checksum differs"));
+    }
+    let Header { n_words, n_counts, n_stored_buckets, n_word_outputs, n_node_outputs, .. } =
+        file.header;
+    let parts = || {
+        let words: Words = (0..n_words as usize).map(|id| file.word(id)).collect::<Option<_>>()?;
+        let rows = |place, count: u32| {
+            (0..count as usize).map(|index| file.row(place, index)).collect::<Option<Vec<u32>>>()
+        };
+        let is_whole = words.len() == n_words as usize
+            && [n_counts, n_word_outputs].iter().all(|count| [0, n_words].contains(count))
+            && [1, n_words].contains(&n_node_outputs.checked_add(1)?);
+        let origin = serde_json::from_slice(file.section(&file.origin)).ok()?;
+        is_whole.then_some((
+            words,
+            rows(&file.word_rows, n_words)?,
+            rows(&file.bucket_rows, n_stored_buckets)?,
+            origin,
+        ))
+    };
+    let (words, word_rows, bucket_rows, origin) =
+        parts().ok_or_else(|| whole.damaged("its sections disagree"))?;
+    let buckets = file.numbers(&file.buckets).iter().map(|&bytes| u32::from_le_bytes(bytes));
+    Ok(Model {
+        words,
+        counts: bytemuck::pod_collect_to_vec(file.section(&file.counts)),
+        word_rows,
+        bucket_rows: BucketRows { listed: buckets.zip(bucket_rows).collect(), rest_from: None },
+        output: Arc::new(Matrix::in_file(bytes, file.output.clone(), file.dim())?),
+        output_rows: (0..n_word_outputs).collect(),
+        node_rows: n_word_outputs..n_word_outputs + n_node_outputs,
+        origin,
+        hash: hash.to_string().into(),
+        inputs: file.inputs,
+    })
+}

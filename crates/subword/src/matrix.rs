@@ -1,0 +1,80 @@
+//! Rows that live in memory, in a mapped file, or in the model that training started from.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use embed_core::{Result, Table};
+
+const _: () = assert!(cfg!(target_endian = "little"), "model files are little-endian");
+
+/// A mapped file, or the content of a compressed one.
+pub type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
+
+/// The rows of `own`, and after them those of `rest`, which are read only when asked for.
+pub struct Matrix {
+    pub own: Table,
+    pub rest: Rest,
+}
+
+pub enum Rest {
+    None,
+    File(Bytes, Range<usize>),
+    Inherited(Arc<Matrix>),
+}
+
+impl From<Table> for Matrix {
+    fn from(own: Table) -> Self {
+        Self { own, rest: Rest::None }
+    }
+}
+
+impl Matrix {
+    pub fn in_file(bytes: &Bytes, place: Range<usize>, dim: usize) -> Result<Self> {
+        Ok(Self { own: Table::zeros(0, dim)?, rest: Rest::File(bytes.clone(), place) })
+    }
+
+    pub fn dim(&self) -> usize {
+        self.own.dim()
+    }
+
+    pub fn n_rows(&self) -> usize {
+        self.own.n_rows()
+            + match &self.rest {
+                Rest::None => 0,
+                Rest::File(_, place) => place.len() / (4 * self.dim()),
+                Rest::Inherited(matrix) => matrix.n_rows(),
+            }
+    }
+
+    /// Bytes, since the floats of a fastText file are not aligned.
+    pub fn row_bytes(&self, row: u32) -> &[u8] {
+        match (row.checked_sub(self.own.n_rows() as u32), &self.rest) {
+            (Some(row), Rest::File(bytes, place)) => {
+                &(**bytes).as_ref()[place.start + row as usize * 4 * self.dim()..][..4 * self.dim()]
+            }
+            (Some(row), Rest::Inherited(matrix)) => matrix.row_bytes(row),
+            _ => bytemuck::cast_slice(self.own.row(row as usize)),
+        }
+    }
+
+    pub fn row(&self, row: u32) -> impl Iterator<Item = f32> {
+        self.row_bytes(row).as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes))
+    }
+
+    pub fn add_to(&self, row: u32, sum: &mut [f32]) {
+        sum.iter_mut().zip(self.row(row)).for_each(|(sum, value)| *sum += value);
+    }
+}
+
+#[test]
+fn offsets_pass_32_bits() {
+    let (row, dim) = (8_589_935, 500);
+    let file = tempfile::tempfile().unwrap();
+    file.set_len(4 * dim as u64 * (row as u64 + 1)).unwrap();
+    let mut writer = &file;
+    std::io::Seek::seek(&mut writer, std::io::SeekFrom::End(-4)).unwrap();
+    std::io::Write::write_all(&mut writer, &7f32.to_le_bytes()).unwrap();
+    let bytes = crate::formats::map(&file).unwrap();
+    let matrix = Matrix::in_file(&bytes, 0..(*bytes).as_ref().len(), dim).unwrap();
+    assert_eq!(matrix.row(row).last(), Some(7.0));
+}

@@ -1,0 +1,106 @@
+//! From what users lock (words, groups, a pretrained start) to a factor for each row.
+
+use embed_core::{LockFactor, Words};
+use hashbrown::HashMap;
+use rayon::prelude::*;
+
+use super::ModelSettings;
+
+/// Where several factors meet, the smallest holds. A word's factor holds for its buckets too, so
+/// a word locked at 0 keeps its vector.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Locks {
+    /// The words and buckets that the starting model supplies.
+    pub pretrained: LockFactor,
+    /// The output rows that the starting model supplies.
+    pub outputs: LockFactor,
+    /// Every word.
+    pub words: LockFactor,
+    /// Every bucket.
+    pub ngrams: LockFactor,
+    /// This many of the most frequent words in the text.
+    pub top: (usize, LockFactor),
+    pub listed: Vec<(Vec<u8>, LockFactor)>,
+    /// A word's factor holds for its own row alone, so its vector still moves with its buckets.
+    pub own_row_only: bool,
+}
+
+impl Default for Locks {
+    fn default() -> Self {
+        let free = LockFactor::FREE;
+        Self {
+            pretrained: free,
+            outputs: free,
+            words: free,
+            ngrams: free,
+            top: (0, LockFactor::FROZEN),
+            listed: Vec::new(),
+            own_row_only: false,
+        }
+    }
+}
+
+/// The factor of each trained word.
+pub(super) fn of_words(trained: &Words, settings: &ModelSettings) -> Vec<LockFactor> {
+    let ModelSettings { locks, init, .. } = settings;
+    let factor = |(rank, word): (usize, _)| {
+        let is_supplied = init.as_ref().is_some_and(|init| init.words.id(word).is_some());
+        let others = [(is_supplied, locks.pretrained), (rank < locks.top.0, locks.top.1)];
+        others
+            .into_iter()
+            .filter(|(holds, _)| *holds)
+            .fold(locks.words, |least, (_, factor)| least.min(factor))
+    };
+    let mut factors: Vec<LockFactor> = trained.iter().enumerate().map(factor).collect();
+    for (id, factor) in
+        locks.listed.iter().filter_map(|(word, factor)| Some((trained.id(word)?, *factor)))
+    {
+        factors[id] = factors[id].min(factor);
+    }
+    factors
+}
+
+/// The factor of every row, given the rows of the trained words (each ending in its own) and of
+/// their buckets.
+pub(super) fn of_rows(
+    word_factors: &[LockFactor],
+    rows: &[Vec<u32>],
+    bucket_rows: &HashMap<u32, u32>,
+    settings: &ModelSettings,
+) -> Vec<LockFactor> {
+    let ModelSettings { locks, init, ngrams, .. } = settings;
+    let mut factors = vec![LockFactor::FREE; rows.len() + bucket_rows.len()];
+    let mut lock =
+        |row: u32, factor: LockFactor| factors[row as usize] = factors[row as usize].min(factor);
+    for (rows, &factor) in rows.iter().zip(word_factors) {
+        rows.iter()
+            .rev()
+            .take(if locks.own_row_only { 1 } else { rows.len() })
+            .for_each(|&row| lock(row, factor));
+    }
+    bucket_rows.values().for_each(|&row| lock(row, locks.ngrams));
+    let Some(ngrams) = ngrams.as_ref().filter(|_| !locks.own_row_only) else { return factors };
+
+    // Words that the text lacks share buckets with those that it has, and must hold too.
+    let rows_of = |word: &[u8]| {
+        ngrams.buckets(word).into_iter().filter_map(|bucket| bucket_rows.get(&bucket).copied())
+    };
+    for (word, factor) in &locks.listed {
+        rows_of(word).for_each(|row| lock(row, *factor));
+    }
+    if let Some(init) = init
+        .as_ref()
+        .filter(|_| locks.pretrained != LockFactor::FREE || locks.words != LockFactor::FREE)
+    {
+        bucket_rows
+            .iter()
+            .filter(|(bucket, _)| init.bucket_rows.get(**bucket).is_some())
+            .for_each(|(_, &row)| lock(row, locks.pretrained));
+        let used: Vec<u32> = (0..init.words.len())
+            .into_par_iter()
+            .flat_map_iter(|id| rows_of(init.words.get(id)))
+            .collect();
+        used.into_iter().for_each(|row| lock(row, locks.pretrained.min(locks.words)));
+    }
+    factors
+}

@@ -1,0 +1,145 @@
+//! From a corpus to a model.
+
+mod checkpoint;
+mod layout;
+mod locks;
+mod movement;
+mod start;
+
+use std::sync::Arc;
+
+use embed_core::{Corpus, Progress, Result, Schedule, TrainSettings, Trainer, Words};
+
+use crate::{Model, Ngrams};
+pub use locks::Locks;
+pub use movement::Movement;
+use movement::Watch;
+
+#[derive(Clone, Debug)]
+pub struct ModelSettings {
+    pub dim: usize,
+    pub min_count: u64,
+    /// Keep at most this many of the most frequent words.
+    pub max_words: Option<usize>,
+    /// `None` trains plain word2vec.
+    pub ngrams: Option<Ngrams>,
+    /// A model to start from. Its dimension must be `dim`, and its n-grams, if any, `ngrams`.
+    pub init: Option<Arc<Model>>,
+    /// If `init` lacks output rows: epochs that first train those alone, with the inputs frozen.
+    pub warmup_epochs: usize,
+    pub locks: Locks,
+    pub train: TrainSettings,
+}
+
+impl Default for ModelSettings {
+    fn default() -> Self {
+        Self {
+            dim: 100,
+            min_count: 5,
+            max_words: None,
+            ngrams: Some(Ngrams::default()),
+            init: None,
+            warmup_epochs: 1,
+            locks: Locks::default(),
+            train: TrainSettings::default(),
+        }
+    }
+}
+
+/// Trains a model to the end, on the threads of the current rayon pool.
+pub fn train(corpus: &Corpus, settings: &ModelSettings) -> Result<Model> {
+    let mut training = Training::new(corpus, settings)?;
+    while training.step()?.is_some() {}
+    Ok(training.into_model())
+}
+
+/// A run that can be watched, saved and resumed between its steps.
+pub struct Training<'a> {
+    warmup: Option<Trainer<'a>>,
+    trainer: Trainer<'a>,
+    model: Model,
+    watch: Option<Watch>,
+    /// Tells this run's checkpoints from those of others.
+    identity: String,
+}
+
+impl<'a> Training<'a> {
+    pub fn new(corpus: &'a Corpus, settings: &ModelSettings) -> Result<Self> {
+        settings.check_init()?;
+        let none = Words::default();
+        let known = settings.init.as_ref().map_or(&none, |init| init.words());
+        let vocabulary = corpus.vocabulary_with(known, settings.min_count, settings.max_words)?;
+        let layout = layout::Layout::new(vocabulary.words(), settings);
+        let start = start::Start::new(corpus, &vocabulary, &layout, settings)?;
+        let needs_warmup = settings.init.is_some()
+            && !start.has_outputs
+            && settings.warmup_epochs > 0
+            && settings.train.epochs > 0;
+        let warmup = needs_warmup.then(|| {
+            let train = TrainSettings { epochs: settings.warmup_epochs, ..settings.train.clone() };
+            Trainer::new(corpus, &vocabulary, layout.inputs.frozen(), train)
+        });
+        let watch = (settings.init.is_some() || settings.locks != Locks::default())
+            .then(|| Watch::new(&start.model, vocabulary.words(), &layout, settings));
+        let mut trainer = Trainer::new(corpus, &vocabulary, layout.inputs, settings.train.clone())?;
+        trainer.lock_outputs(start.output_locks);
+        // A run may resume on another processor.
+        let portable = ModelSettings {
+            train: TrainSettings { instruction_set: None, ..settings.train.clone() },
+            ..settings.clone()
+        };
+        let identity = blake3::Hasher::new()
+            .update(format!("{portable:?}").as_bytes())
+            .update(bytemuck::cast_slice(vocabulary.counts()))
+            .finalize()
+            .to_string();
+        Ok(Self {
+            identity,
+            warmup: warmup.transpose()?,
+            trainer,
+            model: start.model,
+            watch: watch.transpose()?,
+        })
+    }
+
+    /// Trains on the next million tokens or so; `None` once the run is over. The warm-up reports
+    /// itself as epoch 0.
+    pub fn step(&mut self) -> Result<Option<Progress>> {
+        let [input, output] = own_tables(&mut self.model);
+        if let Some(warmup) = &mut self.warmup
+            && let Some(progress) = warmup.step(input, output)?
+        {
+            return Ok(Some(Progress { epoch: 0, epoch_ended: false, done: 0.0, ..progress }));
+        }
+        self.trainer.step(input, output)
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    pub fn into_model(self) -> Model {
+        self.model
+    }
+
+    /// For each finished epoch, the mean log loss per scored output row, if any was scored.
+    pub fn losses(&self) -> &[Option<f64>] {
+        self.trainer.losses()
+    }
+
+    pub fn schedule(&self) -> Schedule {
+        self.trainer.schedule()
+    }
+
+    /// How far each group of words and rows has moved. Empty for a run with no start and no locks.
+    pub fn movement(&self) -> Vec<Movement> {
+        self.watch.as_ref().map(|watch| watch.measure(&self.model)).unwrap_or_default()
+    }
+}
+
+/// The input and output rows that this run trains.
+fn own_tables(model: &mut Model) -> [&mut embed_core::Table; 2] {
+    model.hash.take();
+    [&mut model.inputs.matrix, &mut model.output]
+        .map(|matrix| &mut Arc::get_mut(matrix).expect("only a finished model is shared").own)
+}
