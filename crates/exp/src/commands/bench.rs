@@ -13,7 +13,7 @@ use wait4::Wait4;
 
 use crate::config::{Config, read_typed};
 use crate::data::Library;
-use crate::report::figure::{Figure, Marks, Panel, Point, Value};
+use crate::report::figure::{Figure, Marks, Panel, Point};
 use crate::results::folder::Written;
 use crate::results::provenance;
 use crate::sheet::{Sheet, cell};
@@ -27,6 +27,9 @@ pub struct Bench {
     /// Another trainer, as a command line with the file's {placeholders}; the cases name those they suit
     #[arg(long, value_name = "NAME=COMMAND")]
     peer: Vec<String>,
+    /// Change a placeholder's default, as in --set dim=300
+    #[arg(long, value_name = "NAME=VALUE")]
+    set: Vec<String>,
     /// Run only this case; may be given several times
     #[arg(long, value_name = "NAME")]
     case: Vec<String>,
@@ -45,7 +48,7 @@ struct Race {
     measures: Vec<String>,
     /// As for `exp eval --set`.
     scoring: Vec<String>,
-    /// Command lines. Each must leave one .vec file in `{out}`.
+    /// Command lines, which may quote each other by name. Each must leave one .vec file in `{out}`.
     trainers: IndexMap<String, String>,
     /// The value of each placeholder.
     defaults: toml::Table,
@@ -73,6 +76,15 @@ impl Bench {
     pub fn run(self, out: &mut dyn Write) -> Result<()> {
         let mut race: Race = toml::from_str(&read_typed(&self.file)?)
             .with_context(|| self.file.display().to_string())?;
+        for setting in &self.set {
+            let known = setting
+                .split_once('=')
+                .and_then(|(name, value)| Some((race.defaults.get_mut(name)?, value)));
+            let (default, value) = known.with_context(|| {
+                format!("--set {setting}: expected NAME=VALUE with a name from [defaults]")
+            })?;
+            *default = value.into();
+        }
         for peer in &self.peer {
             let (name, command) = peer.split_once('=').context("--peer takes NAME=COMMAND")?;
             ensure!(
@@ -148,8 +160,11 @@ impl Bench {
                 )
             })
         };
+        let command = race.trainers.iter().fold(command.to_owned(), |command, (name, other)| {
+            command.replace(&format!("{{{name}}}"), other)
+        });
         let words: Vec<String> =
-            shlex::split(command).unwrap_or_default().into_iter().map(fill).collect();
+            shlex::split(&command).unwrap_or_default().into_iter().map(fill).collect();
         let (program, arguments) =
             words.split_first().context("its command line is empty or has an open quote")?;
 
@@ -283,24 +298,32 @@ fn summary(race: &Race, laps: &Laps) -> Sheet {
     sheet
 }
 
+/// A panel for each case, under the first measure.
 fn figure(race: &Race, summary: &Sheet) -> Figure {
     let trainers: IndexSet<&str> = summary.iter().map(|row| row.text("trainer")).collect();
-    let panel = |measure: &String| {
-        let point = |row: crate::sheet::Row| {
-            let colour = trainers.get_index_of(row.text("trainer"))?;
-            Some(Point {
-                x: row.number("median_s")?.max(0.01),
-                y: Value::exact(row.number(measure)?),
-                label: row.text("case").into(),
-                colour,
-            })
+    let measure = race.measures.first().map_or("", String::as_str);
+    let point = |row: crate::sheet::Row| {
+        let colour = trainers.get_index_of(row.text("trainer"))?;
+        Some(Point {
+            x: row.number("median_s")?.max(0.01),
+            y: row.number(measure)?,
+            label: row.text("trainer").replace("subword-lab-", ""),
+            colour,
+        })
+    };
+    let panel = |case: &String| {
+        let marks = Marks::Scatter {
+            points: summary
+                .iter()
+                .filter(|row| row.text("case") == case)
+                .filter_map(point)
+                .collect(),
+            log_x: true,
         };
-        let marks =
-            Marks::Scatter { points: summary.iter().filter_map(point).collect(), log_x: true };
         Panel {
-            title: measure.clone(),
+            title: case.clone(),
             x_label: "seconds for the whole process (log scale)".into(),
-            y_label: "score".into(),
+            y_label: measure.into(),
             marks,
         }
     };
@@ -308,7 +331,7 @@ fn figure(race: &Race, summary: &Sheet) -> Figure {
     Figure {
         name: "time".into(),
         title: "Time against quality".into(),
-        panels: race.measures.iter().map(panel).collect(),
+        panels: race.cases.keys().map(panel).collect(),
         legend,
     }
 }

@@ -133,6 +133,20 @@ impl Values {
         self.optional::<PathBuf>(name).map(|path| self.setting(name).origin.folder.join(path))
     }
 
+    /// The values of the keys that `counts`, for an id. Defaults are left out, so that a release
+    /// with new keys keeps the old ids, and so are names of data, which is known by its content.
+    pub fn fingerprint(&self, counts: impl Fn(&Key) -> bool) -> String {
+        let is_counted = |setting: &&Arc<Setting>| {
+            setting.value != setting.key().default
+                && !setting.key().kind.is_textual()
+                && counts(setting.key())
+        };
+        self.iter()
+            .filter(is_counted)
+            .flat_map(|setting| [setting.key().name, "=", &setting.label, ";"])
+            .collect()
+    }
+
     /// Whether a file or an argument gave the value.
     pub fn is_set(&self, name: &str) -> bool {
         !self.setting(name).origin.place.is_empty()

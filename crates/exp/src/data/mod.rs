@@ -15,6 +15,7 @@ use eval::Benchmark;
 use subword::{Corpus, Model, TextSettings};
 
 use crate::config::Values;
+use crate::config::keys::Stage;
 use catalogue::Supply;
 
 /// Where token ids are kept while a run lasts.
@@ -184,7 +185,7 @@ impl Library {
         }
         let (text, content) = if names == [synthetic::CORPUS] {
             let generated = synthetic::Settings::from(values);
-            (Text::Generated(generated.clone()), format!("{generated:?}"))
+            (Text::Generated(generated), String::new())
         } else {
             let sources = names
                 .iter()
@@ -194,7 +195,11 @@ impl Library {
             let content = sources.iter().map(|source| source.hash.as_str()).collect();
             (Text::Files(sources), content)
         };
-        let id = blake3::hash(format!("{content} {settings:?}").as_bytes()).to_string();
+        let keys = values.fingerprint(|key| key.stage() == Stage::Text && (key.applies)(values));
+        let id = blake3::hash(
+            format!("{content} {keys} {}", settings.max_tokens.unwrap_or(0)).as_bytes(),
+        )
+        .to_string();
         Ok(CorpusPlan { text, settings, id, default_benchmarks })
     }
 

@@ -38,7 +38,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { tokens: 8_000_000, concepts: 2000, affixes: 8, seed: 1 }
+        Self { tokens: 7_000_000, concepts: 800, affixes: 8, seed: 1 }
     }
 }
 

@@ -21,7 +21,7 @@ use crate::scoring::Scored;
 use points::Point;
 pub use points::VARIANT;
 
-/// Raise this with any change that alters a model's bytes or a score.
+/// Raise this with any change that alters a default, a model's bytes or a score.
 pub const METHOD_VERSION: u32 = 1;
 
 pub enum Recipe {
@@ -86,16 +86,6 @@ pub struct Plan {
 fn short_hash(prefix: char, parts: &[&str]) -> String {
     // The letter keeps spreadsheets from reading an id as a number.
     format!("{prefix}{}", &blake3::hash(parts.join("\0").as_bytes()).to_hex()[..15])
-}
-
-/// The values of the keys that `counts`. Data is known by its content instead of its name.
-fn fingerprint(values: &Values, counts: impl Fn(&crate::config::keys::Key) -> bool) -> String {
-    let named_data =
-        ["corpus.source", "eval.benchmarks", "eval.candidates", "train.init", "locks.file"];
-    let counted = values
-        .iter()
-        .filter(|setting| counts(setting.key()) && !named_data.contains(&setting.key().name));
-    counted.flat_map(|setting| [setting.key().name, "=", &setting.label, ";"]).collect()
 }
 
 impl Plan {
@@ -267,7 +257,7 @@ impl Builder {
                     .map(|_| (format!("train.init {}", &init_hash[..8]), init_hash.to_owned())),
             );
             let keys =
-                fingerprint(values, |key| key.stage() == Stage::Training && (key.applies)(values));
+                values.fingerprint(|key| key.stage() == Stage::Training && (key.applies)(values));
             let content = format!("{} {keys} {init_hash} {:?}", corpus.id, settings.locks.listed);
             for &seed in seeds {
                 let mut settings = Box::new(settings.clone());
@@ -279,7 +269,7 @@ impl Builder {
                 ));
             }
         }
-        let idle_keys = fingerprint(values, |key| !(key.applies)(values));
+        let idle_keys = values.fingerprint(|key| !(key.applies)(values));
         for (seed, content, recipe) in runs {
             let id = short_hash('m', &[&METHOD_VERSION.to_string(), &content]);
             let job = *self.job_index.entry(id.clone()).or_insert(self.jobs.len());
@@ -310,7 +300,7 @@ impl Builder {
     }
 
     fn method(&mut self, values: &Values, corpus: &CorpusPlan) -> Result<Arc<Method>> {
-        let own = fingerprint(values, |key| key.stage() == Stage::Evaluation);
+        let own = values.fingerprint(|key| key.stage() == Stage::Evaluation);
         let (named, candidates) =
             (values.setting("eval.benchmarks"), &values.setting("eval.candidates").label);
         let lookup = [own.as_str(), &named.label, candidates, &corpus.id].join("\0");

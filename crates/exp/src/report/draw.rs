@@ -35,8 +35,8 @@ fn colour(index: usize) -> RGBColor {
 /// The room for the labels on a panel's left, and the size of its plot.
 fn measure(panel: &Panel) -> [f64; 3] {
     let [labels, plot_width, plot_height] = match &panel.marks {
-        Marks::Lines { .. } => [48.0, 380.0, 250.0],
-        Marks::Scatter { .. } => [48.0, 560.0, 380.0],
+        Marks::Scatter { points, .. } if points.len() > 8 => [48.0, 560.0, 380.0],
+        Marks::Lines { .. } | Marks::Scatter { .. } => [48.0, 360.0, 240.0],
         Marks::Rows { rows, .. } => {
             [widest(rows.iter().map(|row| &row.0)), 300.0, LINE * rows.len() as f64]
         }
@@ -197,22 +197,17 @@ impl Plot<'_> {
 
     fn scatter(&mut self, points: &[Point], log_x: bool) {
         let x_axis = Axis::new(points.iter().map(|point| point.x), log_x);
-        let y_axis = Axis::new(points.iter().flat_map(|point| point.y.extent()), false);
+        let y_axis = Axis::new(points.iter().map(|point| point.y), false);
         self.y_axis(&y_axis);
         self.x_axis(&x_axis);
         let places: Vec<Place> = points
             .iter()
-            .map(|point| (self.x(x_axis.share(point.x)), self.y(y_axis.share(point.y.mean))))
+            .map(|point| (self.x(x_axis.share(point.x)), self.y(y_axis.share(point.y))))
             .collect();
         // Left, top, right and bottom of all that a label must not cover.
         let mut taken: Vec<[f64; 4]> =
             places.iter().map(|(x, y)| [x - 5.0, y - 5.0, x + 5.0, y + 5.0]).collect();
         for (point, &(x, y)) in points.iter().zip(&places) {
-            self.canvas.line(
-                &point.y.extent().map(|end| (x, self.y(y_axis.share(end)))),
-                colour(point.colour),
-                1.0,
-            );
             self.canvas.dot((x, y), colour(point.colour));
         }
         for (point, &(x, y)) in

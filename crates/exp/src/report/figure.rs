@@ -7,10 +7,6 @@ pub struct Value {
 }
 
 impl Value {
-    pub fn exact(mean: f64) -> Self {
-        Self { mean, interval: None }
-    }
-
     pub fn extent(self) -> [f64; 2] {
         self.interval
             .map_or([self.mean; 2], |[low, high]| [low.min(self.mean), high.max(self.mean)])
@@ -65,7 +61,7 @@ pub enum RowStyle {
 
 pub struct Point {
     pub x: f64,
-    pub y: Value,
+    pub y: f64,
     pub label: String,
     pub colour: usize,
 }

@@ -243,14 +243,19 @@ fn time_against_quality(study: &Study) -> Option<Figure> {
         seconds.entry(run.labels(&study.columns)).or_default().push(time);
     }
     let varying = study.varying();
+    let numbered = (1..)
+        .zip(seconds.keys())
+        .map(|(number, labels)| format!("{number}: {}", study.describe(labels, &varying)));
+    let legend: Vec<String> = numbered.filter(|_| seconds.len() <= MOST_LEVELS).collect();
     let one = |measure: &Measure| {
         let point = |(labels, y): (Labels, Value)| {
-            let label = if seconds.len() <= MOST_LEVELS {
-                study.describe(&labels, &varying)
+            let (index, _, times) = seconds.get_full(&labels)?;
+            let (label, colour) = if legend.is_empty() {
+                (String::new(), 0)
             } else {
-                String::new()
+                ((index + 1).to_string(), index)
             };
-            Some(Point { x: mean_of(seconds.get(&labels)?)?.mean, y, label, colour: 0 })
+            Some(Point { x: mean_of(times)?.mean, y: y.mean, label, colour })
         };
         let points: Vec<Point> =
             study.values("summary", measure).into_iter().filter_map(point).collect();
@@ -265,7 +270,7 @@ fn time_against_quality(study: &Study) -> Option<Figure> {
     };
     let panels =
         study.measures.iter().filter(|measure| measure.section == "all").filter_map(one).collect();
-    figure("time", &titled(study, "Time against quality"), panels, Vec::new())
+    figure("time", "Time against quality", panels, legend)
 }
 
 /// The mean over seeds at each epoch, for as many settings as there are colours.
@@ -341,7 +346,7 @@ fn word_map(study: &Study) -> Option<Figure> {
     let point = |row: Row| {
         Some(Point {
             x: row.number("x")?,
-            y: Value::exact(row.number("y")?),
+            y: row.number("y")?,
             label: row.text("word").into(),
             colour: 0,
         })
