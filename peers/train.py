@@ -28,8 +28,7 @@ def with_fasttext(options: argparse.Namespace) -> None:
     row = " %.5g" * options.dim + "\n"
     with open(options.out, "w", encoding="utf-8") as file:
         file.write(f"{len(model.words)} {options.dim}\n")
-        for word in model.words:
-            file.write(word + row % tuple(model[word].tolist()))
+        file.writelines(word + row % tuple(model[word].tolist()) for word in model.words)
 
 
 def with_gensim(options: argparse.Namespace) -> None:

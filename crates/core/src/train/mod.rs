@@ -11,6 +11,8 @@ mod pipeline;
 mod planner;
 mod schedule;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 

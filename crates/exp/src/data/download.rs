@@ -106,3 +106,61 @@ fn receive(address: &str, path: &Path) -> Result<()> {
     bar.finish_and_clear();
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+
+    use super::*;
+
+    const SHA256_OF_ABC: &str = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
+
+    /// Serves `body` once on loopback, claiming `extra` more bytes than it sends.
+    fn fetch(download: &Download, body: Vec<u8>, extra: usize) -> (Result<()>, tempfile::TempDir) {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = format!("http://{}/file", listener.local_addr().unwrap());
+        std::thread::spawn(move || {
+            let (mut stream, _) = listener.accept().unwrap();
+            BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+            write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n", body.len() + extra)
+                .and(stream.write_all(&body))
+                .unwrap();
+        });
+        let folder = tempfile::tempdir().unwrap();
+        (download.fetch(&address, &folder.path().join(download.file)), folder)
+    }
+
+    #[test]
+    fn only_a_whole_and_right_download_is_kept() {
+        let download = Download { file: "set.tsv", url: "/set.tsv", sha256: SHA256_OF_ABC };
+        for (body, extra, is_kept) in [("abc", 0, true), ("abd", 0, false), ("abc", 1, false)] {
+            let (result, folder) = fetch(&download, body.into(), extra);
+            assert_eq!(
+                (result.is_ok(), folder.path().read_dir().unwrap().count()),
+                (is_kept, usize::from(is_kept))
+            );
+        }
+    }
+
+    #[test]
+    fn a_folder_is_taken_out_of_an_archive() {
+        let mut archive = tar::Builder::new(Vec::new());
+        for (name, text) in [
+            ("top/SET/2/x.txt", "c"),
+            ("top/SET/1/y.txt", "ab"),
+            ("top/SET/meta.json", "{}"),
+            ("top/README.txt", "no"),
+        ] {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(text.len() as u64);
+            archive.append_data(&mut header, name, text.as_bytes()).unwrap();
+        }
+        let (result, folder) = fetch(
+            &Download { file: "SET", url: "/all.tar", sha256: SHA256_OF_ABC },
+            archive.into_inner().unwrap(),
+            0,
+        );
+        result.unwrap();
+        assert_eq!(std::fs::read(folder.path().join("SET/1/y.txt")).unwrap(), b"ab");
+    }
+}

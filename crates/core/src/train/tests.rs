@@ -1,0 +1,437 @@
+//! The tuned path against a plain reference in f64, and that reference against finite differences.
+
+use ndarray::{Array1, Array2};
+
+use super::chunk::{Chunk, slice};
+use super::*;
+use crate::kernel::Target;
+use crate::random::Key;
+use crate::{HuffmanTree, TextSettings};
+
+/// Input ids, and the output rows that they are scored against.
+struct Example {
+    inputs: Vec<u32>,
+    targets: Vec<(Target, Saturation)>,
+    rate: f64,
+}
+
+/// Words made of overlapping rows, some repeated and some locked.
+struct Case {
+    corpus: Corpus,
+    vocabulary: Vocabulary,
+    rows: Vec<Vec<u32>>,
+    locks: Vec<LockFactor>,
+    settings: TrainSettings,
+    dim: usize,
+    /// The size of the start values.
+    spread: f32,
+}
+
+type Tables = [Array2<f64>; 2];
+
+fn plain(architecture: Architecture, loss: Loss) -> TrainSettings {
+    TrainSettings {
+        architecture,
+        loss,
+        negative_sharing: Sharing::None,
+        chunk: Some(1),
+        lag: false,
+        subsample: 0.0,
+        epochs: 1,
+        ..TrainSettings::default()
+    }
+}
+
+fn every_variant() -> Vec<TrainSettings> {
+    let mut variants = Vec::new();
+    for loss in [Loss::Ns, Loss::Hs, Loss::Both] {
+        variants.push(plain(Architecture::SkipGram, loss));
+        for cbow_hidden in [CbowHidden::Mean, CbowHidden::Sum] {
+            for cbow_gradient in [CbowGradient::Whole, CbowGradient::Divided] {
+                variants.push(TrainSettings {
+                    cbow_hidden,
+                    cbow_gradient,
+                    lr: 0.01,
+                    ..plain(Architecture::Cbow, loss)
+                });
+            }
+        }
+    }
+    variants
+}
+
+impl Case {
+    fn new(text: &str, settings: TrainSettings, dim: usize) -> Self {
+        let corpus = Corpus::from_text(text, &TextSettings::default()).unwrap();
+        let vocabulary = corpus.vocabulary(1, None).unwrap();
+        let n_words = vocabulary.len() as u32;
+        let rows = (0..n_words)
+            .map(|word| {
+                [word, n_words + word % 3, n_words + word % 4][..1 + word as usize % 3].to_vec()
+            })
+            .collect();
+        let locks = (0..n_words + 4)
+            .map(|row| LockFactor::new([1.0, 1.0, 0.5, 1.0, 0.0][row as usize % 5]).unwrap())
+            .collect();
+        Self { corpus, vocabulary, rows, locks, settings, dim, spread: 1.0 }
+    }
+
+    fn with_one_row_each(mut self) -> Self {
+        self.rows = (0..self.vocabulary.len() as u32).map(|word| vec![word]).collect();
+        self
+    }
+
+    fn trainer(&self) -> Trainer<'_> {
+        Trainer::new(
+            &self.corpus,
+            &self.vocabulary,
+            InputMap::new(&self.rows, &self.locks),
+            self.settings.clone(),
+        )
+        .unwrap()
+    }
+
+    fn start(&self) -> [Table; 2] {
+        let (word_rows, node_rows) = self.settings.loss.output_rows(self.vocabulary.len());
+        [(self.locks.len(), 1), (word_rows + node_rows, 2)].map(|(n_rows, seed)| {
+            let mut table = Table::seeded(n_rows, self.dim, seed).unwrap();
+            table
+                .view_mut()
+                .mapv_inplace(|value| value * self.spread * (self.dim as f32).powf(0.75));
+            table
+        })
+    }
+
+    fn tuned(&self) -> (Tables, f64) {
+        let ([mut input, mut output], mut trainer) = (self.start(), self.trainer());
+        while trainer.step(&mut input, &mut output).unwrap().is_some() {}
+        (widened([input, output]), trainer.losses()[0].unwrap())
+    }
+
+    /// What the planner asks for in the first epoch.
+    fn examples(&self) -> Vec<Example> {
+        let Trainer { job, mut source, mut index, .. } = self.trainer();
+        let batch = source.batch(0, 0).unwrap();
+        let pieces = batch.pieces();
+        let (mut planner, mut chunk) =
+            (Planner::new(&job, &mut index, job.schedule, &pieces, 0.0..1.0), Chunk::default());
+        let mut examples = Vec::new();
+        while planner.plan(&mut chunk) {
+            examples.extend(chunk.examples.iter().map(|example| {
+                Example {
+                    inputs: slice(&chunk.inputs, &example.inputs)
+                        .iter()
+                        .map(|&slot| chunk.ids[slot as usize])
+                        .collect(),
+                    targets: slice(&chunk.runs, &example.runs)
+                        .iter()
+                        .flat_map(|run| {
+                            slice(&chunk.targets, &run.targets)
+                                .iter()
+                                .map(|&target| (target, run.saturation))
+                        })
+                        .collect(),
+                    rate: chunk.rate.into(),
+                }
+            }));
+        }
+        examples
+    }
+
+    /// The rows of a hidden vector, their weight in it, and the share of its gradient that each gets.
+    fn bag(&self, inputs: &[u32]) -> (Vec<usize>, f64, f64) {
+        let rows: Vec<usize> = inputs
+            .iter()
+            .flat_map(|&id| &self.rows[id as usize])
+            .map(|&row| row as usize)
+            .collect();
+        let (per_row, is_cbow) =
+            (1.0 / rows.len() as f64, self.settings.architecture == Architecture::Cbow);
+        let weight =
+            if is_cbow && self.settings.cbow_hidden == CbowHidden::Sum { 1.0 } else { per_row };
+        (
+            rows,
+            weight,
+            if is_cbow && self.settings.cbow_gradient == CbowGradient::Divided {
+                per_row
+            } else {
+                1.0
+            },
+        )
+    }
+
+    fn hidden(&self, inputs: &[u32], input: &Array2<f64>) -> Array1<f64> {
+        let (rows, weight, _) = self.bag(inputs);
+        rows.iter().fold(Array1::zeros(self.dim), |sum, &row| sum + &input.row(row) * weight)
+    }
+
+    /// The rule of the method, one output row at a time. A skip-gram window meets each row at once.
+    fn reference_step(&self, example: &Example, [input, output]: &mut Tables) -> f64 {
+        let size =
+            if self.settings.architecture == Architecture::Cbow { example.inputs.len() } else { 1 };
+        let hidden: Vec<_> =
+            example.inputs.chunks(size).map(|inputs| self.hidden(inputs, input)).collect();
+        let (mut gradients, mut loss) = (vec![Array1::<f64>::zeros(self.dim); hidden.len()], 0.0);
+        for &(target, saturation) in &example.targets {
+            let (label, before) =
+                (f64::from(target.label()), output.row(target.row() as usize).to_owned());
+            for (h, gradient) in hidden.iter().zip(&mut gradients) {
+                let score = h.dot(&before);
+                loss += log_loss(score.clamp(-6.0, 6.0), target);
+                let error = match saturation {
+                    _ if score.abs() <= 6.0 => label - 1.0 / (1.0 + (-score).exp()),
+                    Saturation::Saturate => label - f64::from(score > 0.0),
+                    Saturation::Skip => 0.0,
+                };
+                gradient.scaled_add(error * example.rate, &before);
+                output.row_mut(target.row() as usize).scaled_add(error * example.rate, h);
+            }
+        }
+        for (inputs, gradient) in example.inputs.chunks(size).zip(gradients) {
+            let (rows, _, share) = self.bag(inputs);
+            rows.into_iter().for_each(|row| {
+                input.row_mut(row).scaled_add(share * f64::from(self.locks[row].get()), &gradient)
+            });
+        }
+        loss / hidden.len() as f64
+    }
+
+    #[track_caller]
+    fn check_against_reference(mut self) {
+        let (mut expected, examples) = (widened(self.start()), self.examples());
+        let pairs = |example: &Example| {
+            if self.settings.architecture == Architecture::Cbow {
+                1.0
+            } else {
+                example.inputs.len() as f64
+            }
+        };
+        let total: f64 = examples
+            .iter()
+            .map(|example| pairs(example) * self.reference_step(example, &mut expected))
+            .sum();
+        let mean_loss = total
+            / examples
+                .iter()
+                .map(|example| pairs(example) * example.targets.len() as f64)
+                .sum::<f64>();
+        let mut first = None;
+        for set in InstructionSet::available() {
+            self.settings.instruction_set = Some(set);
+            let (tables, loss) = self.tuned();
+            let worst = tables
+                .iter()
+                .zip(&expected)
+                .flat_map(|(a, b)| a - b)
+                .fold(0.0, |worst: f64, error| worst.max(error.abs()));
+            assert!(
+                worst < 2e-4 && (loss - mean_loss).abs() < 1e-3,
+                "off by {worst}, loss {loss} for {mean_loss}, dim {}, {:?}",
+                self.dim,
+                self.settings
+            );
+            assert!(
+                *first.get_or_insert((tables.clone(), loss)) == (tables, loss),
+                "{} gives other bits",
+                set.name()
+            );
+        }
+    }
+}
+
+fn widened(tables: [Table; 2]) -> Tables {
+    tables.map(|table| table.view().mapv(f64::from))
+}
+
+fn log_loss(score: f64, target: Target) -> f64 {
+    (if target.label() { -score } else { score }).exp().ln_1p()
+}
+
+fn random_text(n_tokens: usize, n_words: usize) -> String {
+    let mut random = Key::new(7, "text").stream();
+    (1..=n_tokens)
+        .map(|position| {
+            format!("w{}{}", random.below(n_words), if position % 23 == 0 { '\n' } else { ' ' })
+        })
+        .collect()
+}
+
+#[test]
+fn the_plain_schedule_is_the_plain_algorithm_at_awkward_sizes() {
+    for settings in every_variant() {
+        for (dim, negatives) in [(1, 5), (17, 0), (100, 40), (300, 25)] {
+            Case::new(&random_text(60, 12), TrainSettings { negatives, ..settings.clone() }, dim)
+                .check_against_reference();
+        }
+    }
+}
+
+#[test]
+fn both_saturation_rules_follow_the_reference() {
+    for (ns_saturation, hs_saturation) in
+        [(Saturation::Skip, Saturation::Saturate), (Saturation::Saturate, Saturation::Skip)]
+    {
+        let settings = TrainSettings {
+            ns_saturation,
+            hs_saturation,
+            ..plain(Architecture::SkipGram, Loss::Both)
+        };
+        Case { spread: 5.0, ..Case::new(&random_text(60, 12), settings, 17) }
+            .check_against_reference();
+    }
+}
+
+/// With one row a word, chunks and lag change nothing, since changes are carried over.
+#[test]
+fn tiles_of_every_size_follow_the_reference_through_the_pipeline() {
+    for (loss, negatives) in [(Loss::Hs, 0), (Loss::Ns, 0), (Loss::Ns, 1)] {
+        for dim in [1, 17, 128, 300] {
+            let settings = TrainSettings {
+                negative_sharing: Sharing::Window,
+                negatives,
+                chunk: Some(7),
+                lag: true,
+                lr: 0.02,
+                ..plain(Architecture::SkipGram, loss)
+            };
+            Case::new(&random_text(200, 90), settings, dim)
+                .with_one_row_each()
+                .check_against_reference();
+        }
+    }
+}
+
+#[test]
+fn updates_are_gradients_up_to_the_count_factor() {
+    const RATE: f64 = 1e-3;
+    let shared = [Loss::Ns, Loss::Hs, Loss::Both].map(|loss| TrainSettings {
+        negative_sharing: Sharing::Window,
+        ..plain(Architecture::SkipGram, loss)
+    });
+    for settings in every_variant().into_iter().chain(shared) {
+        let mut case = Case::new(
+            "a b c d e f",
+            TrainSettings { lr: RATE, min_lr: RATE, fixed_window: true, ..settings },
+            5,
+        );
+        case.rows = (0..6).map(|word| vec![word, 6 + word % 4]).collect();
+        case.spread = 0.5;
+        let examples = case.examples();
+        let size = if case.settings.architecture == Architecture::Cbow { 5 } else { 1 };
+        let total_loss = |[input, output]: &Tables| {
+            let of = |example: &Example| {
+                let hidden = example.inputs.chunks(size).map(|inputs| case.hidden(inputs, input));
+                hidden
+                    .map(|h| {
+                        example
+                            .targets
+                            .iter()
+                            .map(|&(target, _)| {
+                                log_loss(h.dot(&output.row(target.row() as usize)), target)
+                            })
+                            .sum::<f64>()
+                    })
+                    .sum::<f64>()
+            };
+            examples.iter().map(of).sum::<f64>()
+        };
+        let (start, (trained, _)) = (widened(case.start()), case.tuned());
+        let (_, weight, share) = case.bag(&examples[0].inputs[..size]);
+        for table in 0..2 {
+            let update = (&trained[table] - &start[table]) / RATE;
+            let tolerance = 0.05 * update.fold(0.0, |most: f64, value| most.max(value.abs()));
+            for (place, &update) in update.indexed_iter() {
+                let [up, down] = [1e-5, -1e-5].map(|nudge| {
+                    let mut tables = start.clone();
+                    tables[table][place] += nudge;
+                    total_loss(&tables)
+                });
+                let factor = if table == 0 {
+                    f64::from(case.locks[place.0].get()) * share / weight
+                } else {
+                    1.0
+                };
+                let expected = -factor * (up - down) / 2e-5;
+                assert!(
+                    (update - expected).abs() < tolerance,
+                    "{update} for {expected} in table {table}, {:?}",
+                    case.settings
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn every_pair_within_a_line_is_trained_exactly_once() {
+    // One line spans several blocks, and every token is a word of its own.
+    let lines = [0..10_000, 10_000..10_003, 10_003..10_004, 10_004..10_006];
+    let text: String = lines
+        .iter()
+        .map(|line| line.clone().map(|word| format!("{word:05} ")).collect::<String>() + "\n")
+        .collect();
+    let settings = TrainSettings {
+        fixed_window: true,
+        window: 3,
+        negatives: 0,
+        negative_sharing: Sharing::Window,
+        chunk: None,
+        ..plain(Architecture::SkipGram, Loss::Ns)
+    };
+    let examples = Case::new(&text, settings, 1).examples();
+    let mut pairs: Vec<(u32, u32)> = examples
+        .iter()
+        .flat_map(|example| example.inputs.iter().map(|&input| (input, example.targets[0].0.row())))
+        .collect();
+    assert!(!pairs.is_sorted_by_key(|pair| pair.1), "the line was not shuffled");
+    pairs.sort_unstable();
+    let near = |line: &std::ops::Range<u32>| {
+        line.clone()
+            .flat_map(|a| {
+                (a.saturating_sub(3)..=a + 3)
+                    .filter(move |b| *b != a && line.contains(b))
+                    .map(move |b| (a, b))
+            })
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(pairs, lines.iter().flat_map(near).collect::<Vec<_>>());
+}
+
+#[test]
+fn windows_subsampling_and_rate_follow_their_rules() {
+    let settings = TrainSettings {
+        subsample: 0.01,
+        min_lr: 0.01,
+        negative_sharing: Sharing::Window,
+        ..plain(Architecture::SkipGram, Loss::Hs)
+    };
+    let examples = Case::new(&"a a a b ".repeat(25_000), settings, 1).examples();
+    let keep = |frequency: f64| (0.01 / frequency).sqrt() + 0.01 / frequency;
+    let n_expected = 75_000.0 * keep(0.75) + 25_000.0 * keep(0.25);
+    assert!((examples.len() as f64 / n_expected - 1.0).abs() < 0.02);
+    let mean_window = examples.iter().map(|example| example.inputs.len()).sum::<usize>() as f64
+        / examples.len() as f64;
+    assert!((mean_window - 6.0).abs() < 0.1);
+    for (index, rate) in [(0, 0.05), (examples.len() / 2, 0.03), (examples.len() - 1, 0.01)] {
+        assert!((examples[index].rate - rate).abs() < 1e-4);
+    }
+}
+
+#[test]
+fn a_path_has_the_opposite_of_its_code_bits_as_labels() {
+    let case = Case::new(
+        "a a a a b b c c d e",
+        TrainSettings {
+            negative_sharing: Sharing::Window,
+            shuffle: false,
+            ..plain(Architecture::SkipGram, Loss::Hs)
+        },
+        1,
+    );
+    let path: Vec<_> = case.examples()[9]
+        .targets
+        .iter()
+        .map(|(target, _)| (target.row(), !target.label()))
+        .collect();
+    assert_eq!(path, HuffmanTree::new(&[4, 2, 2, 1, 1]).path(4).collect::<Vec<_>>());
+}

@@ -1,0 +1,110 @@
+//! The command, driven as users drive it.
+
+mod configs;
+mod data;
+mod models;
+mod studies;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+/// Small enough to train in a tenth of a second.
+const SMALL: &str = "
+synthetic = { tokens = 30_000, concepts = 50, affixes = 3 }
+model.dim = 16
+train.epochs = 2
+train.subsample = 1e-2
+eval.resamples = 20
+";
+
+struct Lab(tempfile::TempDir);
+
+type Row = HashMap<String, String>;
+
+impl Lab {
+    /// A folder in which `c.toml` extends the small config with `config`.
+    fn new(config: &str) -> Self {
+        let lab = Self(tempfile::tempdir().unwrap());
+        lab.write("small.toml", SMALL);
+        lab.configure(config);
+        lab
+    }
+
+    fn configure(&self, config: &str) {
+        self.write("c.toml", format!("extends = 'small.toml'\n{config}"));
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_exp"));
+        command.args(shlex::split(line).unwrap()).current_dir(self.0.path());
+        // No test may reach beyond this machine.
+        command
+            .env("EXP_CACHE", self.path("cache"))
+            .env("EXP_DATA", self.path("data"))
+            .env("EXP_MIRROR", "http://127.0.0.1:1")
+            .env("NO_PROXY", "127.0.0.1");
+        command
+    }
+
+    #[track_caller]
+    fn ok(&self, line: &str) -> String {
+        succeeded(&mut self.command(line))
+    }
+
+    /// What the command says as it fails.
+    #[track_caller]
+    fn fails(&self, line: &str) -> String {
+        let Output { status, stderr, .. } = self.command(line).output().unwrap();
+        assert_eq!(status.code(), Some(1), "{line}: {}", String::from_utf8_lossy(&stderr));
+        String::from_utf8(stderr).unwrap()
+    }
+
+    #[track_caller]
+    fn piped(&self, line: &str, input: &str) -> String {
+        self.write("input", input);
+        succeeded(self.command(line).stdin(std::fs::File::open(self.path("input")).unwrap()))
+    }
+
+    fn rows(&self, name: &str) -> Vec<Row> {
+        csv::Reader::from_path(self.path(name)).unwrap().deserialize().map(Result::unwrap).collect()
+    }
+
+    fn column(&self, name: &str, column: &str) -> Vec<String> {
+        self.rows(name).into_iter().map(|row| row[column].clone()).collect()
+    }
+
+    /// The tables that hold no times.
+    fn tables(&self, folder: &str) -> [String; 3] {
+        ["scores", "loss", "summary"].map(|name| self.read(&format!("{folder}/{name}.csv")))
+    }
+}
+
+#[track_caller]
+fn succeeded(command: &mut Command) -> String {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    assert!(status.success(), "{command:?}: {}", String::from_utf8_lossy(&stderr));
+    String::from_utf8(stdout).unwrap()
+}
+
+#[track_caller]
+fn assert_says(text: &str, parts: &[&str]) {
+    assert!(parts.iter().all(|part| text.contains(part)), "expected {parts:?} in:\n{text}");
+}
+
+fn repository() -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../..")
+}

@@ -1,0 +1,87 @@
+use super::*;
+
+fn trained() -> Lab {
+    let lab = Lab::new("corpus.source = 'text'\neval.benchmarks = []");
+    lab.write("text", "red green blue été\none two three\n".repeat(200));
+    lab.ok("c.toml --out m");
+    lab
+}
+
+#[test]
+fn all_exports_agree_with_the_model() {
+    let lab = trained();
+    let expected = lab.piped("vectors m", "red\r\nété\n\ntwo");
+    assert_eq!(expected.lines().map(|line| line.split(' ').count()).collect::<Vec<_>>(), [17; 3]);
+    for format in ["vec", "word2vec", "fasttext"] {
+        lab.ok(&format!("export m out --format {format}"));
+        assert_eq!(lab.piped("vectors out", "red été two"), expected);
+    }
+    assert_eq!(lab.piped("vectors out", "unseen"), lab.piped("vectors m", "unseen"));
+    assert_says(&lab.ok("info out"), &["dim\t16", "maxn\t6", "loss\tns"]);
+
+    lab.ok("export m v.tsv --format projector");
+    let joined: String = lab
+        .read("v.metadata.tsv")
+        .lines()
+        .zip(lab.read("v.tsv").lines())
+        .map(|(word, row)| format!("{word}\t{row}\n"))
+        .collect();
+    lab.write("joined", joined);
+    assert_eq!(lab.piped("vectors joined", "red été two"), expected);
+    lab.ok("c.toml --out m --set output.export=[vec,npy]");
+    assert_eq!(lab.path("m/models").read_dir().unwrap().count(), 4);
+}
+
+#[test]
+fn neighbours_and_analogies_come_singly_or_in_batches() {
+    let lab = Lab::new("");
+    lab.write("v", "man 1 0 0\nwoman 1 1 0\nking 0 0 1\nqueen 0 1 1\nrock -1 0 0\n");
+    assert_eq!(lab.ok("nn v KING -k 1"), "queen\t0.7071\n");
+    assert_eq!(lab.piped("nn v -k 1", "king\nman\n"), "king\tqueen\t0.7071\nman\twoman\t0.7071\n");
+    assert!(lab.ok("analogy v man woman king").starts_with("queen\t"));
+    assert!(lab.piped("analogy v", "king queen man\n").starts_with("king queen man\twoman\t"));
+    assert_says(&lab.fails("analogy v man emu king"), &["`emu` has no vector"]);
+    assert_eq!(
+        lab.piped("vectors v --sentences", "man king emu\n\n"),
+        "0.5 0.0 0.5\n0.0 0.0 0.0\n"
+    );
+    assert_says(&lab.ok("compare v v --neighbours 2"), &["neighbours\t1.0000"]);
+
+    lab.write("q", "man woman king queen\nman woman king emu\n");
+    assert_says(
+        &lab.ok("eval v q --against v --predictions p.csv --csv"),
+        &["q,accuracy,1,2,1,1,0,"],
+    );
+    assert_eq!(lab.column("p.csv", "predicted"), ["queen", ""]);
+    assert_says(&lab.fails("eval v q --set model.dim=3"), &["belongs to a run"]);
+}
+
+#[test]
+fn a_start_gives_its_settings_and_is_scored_and_measured() {
+    let lab = trained();
+    lab.write("more", "red green violet\n".repeat(200));
+    lab.write("pairs", "red green 9\nred one 1\ngreen two 2\n");
+    lab.write("next.toml", "corpus.source = 'more'\ntrain = { init = 'm', subsample = 0 }\nlocks.pretrained = 0\neval.benchmarks = 'pairs'");
+    lab.ok("next.toml");
+    assert_eq!(lab.piped("vectors results/next", "red one"), lab.piped("vectors m", "red one"));
+    assert_eq!(
+        lab.column("results/next/epochs.csv", "value")[0],
+        lab.column("results/next/scores.csv", "value")[0]
+    );
+    let moved = lab.rows("results/next/moved.csv");
+    assert!(
+        moved[0]["group"] == "supplied words"
+            && moved[0]["distance"] == "0"
+            && moved[1]["distance"] != "0"
+    );
+    lab.ok("verify results/next");
+    assert_says(&lab.fails("next.toml --set model.dim=20"), &["train.init has 16"]);
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let lab = trained();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert!(lab.command("nn m red").stdout(writer).status().unwrap().success());
+}
