@@ -126,6 +126,11 @@ impl InputMap {
         map
     }
 
+    /// Makes an input count as `size` rows wherever inputs join into one mean.
+    pub fn set_size(&mut self, id: usize, size: usize) {
+        self.inputs[id].size = size as f32;
+    }
+
     /// The same inputs with every row frozen.
     pub fn frozen(&self) -> Self {
         let mut map = self.clone();

@@ -33,11 +33,14 @@ mod table;
 mod train;
 mod vocabulary;
 
-pub use corpus::{Boundary, Corpus, TextSettings, Tokenizer};
+pub use corpus::{Boundary, Corpus, Labels, TextSettings, Tokenizer};
 pub use error::{Error, Result};
-pub use huffman::HuffmanTree;
+pub use huffman::{BitArray, HuffmanCodec, HuffmanTree};
 pub use input::{InputMap, LockFactor};
 pub use noise::NoiseTable;
 pub use table::Table;
 pub use train::*;
 pub use vocabulary::{Vocabulary, Words};
+
+const _: () =
+    assert!(cfg!(target_endian = "little"), "files and bit arrays are read as little-endian");

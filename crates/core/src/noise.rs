@@ -38,6 +38,10 @@ impl NoiseTable {
         Self(columns)
     }
 
+    pub fn n_ids(&self) -> usize {
+        self.0.len()
+    }
+
     #[inline(always)]
     pub fn draw(&self, random: u64) -> u32 {
         let id = ((random >> 32) * self.0.len() as u64) >> 32;

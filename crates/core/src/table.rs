@@ -115,6 +115,10 @@ impl Table {
             .all(|part| part.iter().fold(true, |all, value| all & value.is_finite()))
     }
 
+    pub(crate) fn blocks(&self, row: u32) -> &[Block] {
+        &bytemuck::cast_slice(&self.memory)[row as usize * self.width()..][..self.width()]
+    }
+
     pub(crate) fn rows(&mut self) -> Rows<'_> {
         let width = self.width();
         Rows::new(bytemuck::cast_slice_mut(&mut self.memory), width)

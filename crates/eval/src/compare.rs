@@ -31,12 +31,10 @@ pub fn compare(spaces: [&Space; 2], n_words: usize, n_neighbours: usize) -> Resu
         return Err(Error::Invalid("the models share fewer than two words".into()));
     }
     let shared = |side: usize| -> Result<_> {
-        let units = &spaces[side].index.units;
-        let mut table = Table::zeros(rows.len(), units.dim())?;
-        table
-            .par_rows_mut()
-            .zip(&rows)
-            .for_each(|(vector, rows)| vector.copy_from_slice(units.row(rows[side])));
+        let mut table = Table::zeros(rows.len(), spaces[side].index.units.dim())?;
+        table.par_rows_mut().zip(&rows).for_each(|(vector, rows)| {
+            _ = spaces[side].row_unit(rows[side]).map(|unit| vector.copy_from_slice(&unit))
+        });
         let terms: Vec<&[f32]> = (0..rows.len()).map(|row| table.row(row)).collect();
         let queries: Vec<_> = (0..rows.len())
             .map(|row| Some(Query { terms: [row; 3], excluded: vec![row], answers: Vec::new() }))

@@ -21,6 +21,7 @@ mod benchmark;
 mod bootstrap;
 mod compare;
 mod correlation;
+pub mod documents;
 mod linear;
 mod read;
 mod score;

@@ -74,6 +74,8 @@ pub struct Space<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) set: InstructionSet,
     unknown: Option<UnknownWords<'a>>,
+    /// Gives the words that `index.units` has no row for.
+    later: Option<UnknownWords<'a>>,
     removed: Option<Principal>,
     /// Unknown words are lower-cased first, since a lower-cased model has no other n-grams.
     lower_unknown: bool,
@@ -83,6 +85,10 @@ fn prepare(vector: &mut [f32], removed: Option<&Principal>) {
     if let Some(removed) = removed {
         removed.remove_from(vector);
     }
+    normalise(vector);
+}
+
+pub(crate) fn normalise(vector: &mut [f32]) {
     let length =
         vector.iter().map(|&value| f64::from(value) * f64::from(value)).sum::<f64>().sqrt();
     if length > 0.0 {
@@ -104,12 +110,26 @@ impl<'a> Space<'a> {
     /// The same without a copy of the vectors, for large vocabularies.
     pub fn from_table(
         words: &'a Words,
+        vectors: Table,
+        unknown: Option<UnknownWords<'a>>,
+        settings: &'a Settings,
+    ) -> Result<Self> {
+        Self::from_leading_rows(words, vectors, None, unknown, settings)
+    }
+
+    /// The same with rows for the first words only, which must cover `top_words`. `later` gives the
+    /// others when a benchmark asks for them; they are never neighbours, nor part of the mean.
+    pub fn from_leading_rows(
+        words: &'a Words,
         mut units: Table,
+        later: Option<UnknownWords<'a>>,
         unknown: Option<UnknownWords<'a>>,
         settings: &'a Settings,
     ) -> Result<Self> {
         let vectors = units.view();
-        if words.len() != vectors.nrows() {
+        let n_needed =
+            if later.is_some() { settings.top_words.min(words.len()) } else { words.len() };
+        if !(n_needed..=words.len()).contains(&vectors.nrows()) {
             return Err(Error::Invalid(format!(
                 "{} vectors for {} words",
                 vectors.nrows(),
@@ -132,6 +152,7 @@ impl<'a> Space<'a> {
             settings,
             set,
             unknown: unknown.filter(|_| settings.oov == Oov::Subword),
+            later,
             removed,
             lower_unknown: settings.fold_case
                 && !words.iter().any(|word| word.chars().any(char::is_uppercase)),
@@ -141,17 +162,26 @@ impl<'a> Space<'a> {
     /// The word's unit vector. Rows from `limit` on are used only by a model with subwords.
     pub(crate) fn unit(&self, word: &[u8], limit: usize) -> Option<Cow<'_, [f32]>> {
         match self.index.rows(word).next() {
-            Some(row) if row < limit || self.unknown.is_some() => {
-                Some(self.index.units.row(row).into())
-            }
+            Some(row) if row < limit || self.unknown.is_some() => self.row_unit(row),
             _ => {
                 let lowered =
                     word.to_str().ok().filter(|_| self.lower_unknown).map(str::to_lowercase);
-                let mut vector =
-                    self.unknown?(lowered.as_ref().map_or(word, String::as_bytes))?.to_vec();
-                prepare(&mut vector, self.removed.as_ref());
-                Some(vector.into())
+                self.built_unit(self.unknown?, lowered.as_ref().map_or(word, String::as_bytes))
             }
+        }
+    }
+
+    fn built_unit(&self, build: UnknownWords, word: &[u8]) -> Option<Cow<'_, [f32]>> {
+        let mut vector = build(word)?.to_vec();
+        prepare(&mut vector, self.removed.as_ref());
+        Some(vector.into())
+    }
+
+    pub(crate) fn row_unit(&self, row: usize) -> Option<Cow<'_, [f32]>> {
+        if row < self.index.units.n_rows() {
+            Some(self.index.units.row(row).into())
+        } else {
+            self.built_unit(self.later?, self.words.get(row))
         }
     }
 
@@ -159,7 +189,7 @@ impl<'a> Space<'a> {
     fn typed_unit(&self, word: &[u8]) -> Option<Cow<'_, [f32]>> {
         self.words
             .id(word)
-            .map(|row| self.index.units.row(row).into())
+            .and_then(|row| self.row_unit(row))
             .or_else(|| self.unit(word, usize::MAX))
     }
 
@@ -213,7 +243,7 @@ impl<'a> Space<'a> {
         let search = Search {
             set: self.set,
             candidates: &self.index.units,
-            n_candidates: limit.min(self.words.len()),
+            n_candidates: limit.min(self.index.units.n_rows()),
             terms: &terms,
             formula,
             n_top,

@@ -34,6 +34,29 @@ pub fn with_space<T>(
     )?)
 }
 
+/// The same for benchmarks, which look up only a few words beyond `top_words`. Of a huge
+/// vocabulary the rest stays on disk.
+pub fn with_benchmark_space<T>(
+    model: &Model,
+    scored: Scored,
+    settings: &eval::Settings,
+    work: impl FnOnce(&Space) -> Result<T>,
+) -> Result<T> {
+    if scored == Scored::Sum || settings.center || settings.remove_directions > 0 {
+        return with_space(model, scored, settings, work);
+    }
+    let leading =
+        model.leading_vectors(settings.top_words.max(eval::Settings::default().top_words))?;
+    let vector = |word: &[u8]| model.vector(word);
+    work(&Space::from_leading_rows(
+        model.words(),
+        leading,
+        Some(&vector),
+        model.ngrams().map(|_| &vector as _),
+        settings,
+    )?)
+}
+
 pub const SCORE_COLUMNS: &[&str] = &[
     "benchmark",
     "section",

@@ -17,12 +17,14 @@
 //! # Ok::<(), subword::Error>(())
 //! ```
 
+mod documents;
 mod formats;
 mod matrix;
 mod model;
 mod ngrams;
 mod training;
 
+pub use documents::{InferSettings, Inferrer};
 pub use embed_core::{Corpus, Error, LockFactor, Result, TextSettings, TrainSettings};
 pub use formats::Peek;
 pub use model::{Model, Origin};

@@ -5,8 +5,6 @@ use std::sync::Arc;
 
 use embed_core::{Result, Table};
 
-const _: () = assert!(cfg!(target_endian = "little"), "model files are little-endian");
-
 /// A mapped file, or the content of a compressed one.
 pub type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
 

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use embed_core::kernel::prefetch;
 use embed_core::random::Key;
 use embed_core::{Architecture, Error, Loss, Result, Table, Words};
 use hashbrown::HashMap;
@@ -11,12 +12,13 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Ngrams;
+use crate::documents::Documents;
 use crate::matrix::Matrix;
 
 /// In place of a row that was never trained and is all zero.
 pub(crate) const ZERO_ROW: u32 = u32::MAX;
 
-/// How a model was last trained, as far as a fastText file records it.
+/// How a model was last trained.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Origin {
     pub architecture: Architecture,
@@ -27,6 +29,8 @@ pub struct Origin {
     pub min_count: u64,
     pub subsample: f64,
     pub tokens: u64,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub position_weights: bool,
 }
 
 /// The input rows, and the rule by which words are made of them.
@@ -64,6 +68,14 @@ impl Inputs {
         // Finding all rows first lets their cache misses overlap.
         let buckets: Vec<_> =
             self.buckets(word).into_iter().map(|bucket| (bucket, bucket_row(bucket))).collect();
+        for row in buckets
+            .iter()
+            .filter_map(|&(_, row)| row)
+            .chain(own_row)
+            .map(|row| self.matrix.row_bytes(row))
+        {
+            (0..row.len()).step_by(64).take(8).for_each(|line| prefetch(row, line));
+        }
         own_row.inspect(|&row| self.matrix.add_to(row, vector));
         buckets.iter().for_each(|&(bucket, row)| self.add_bucket(bucket, row, vector));
         let n_rows = buckets.len() + usize::from(own_row.is_some());
@@ -99,9 +111,10 @@ pub struct Model {
     pub(crate) output: Arc<Matrix>,
     /// The output row of each word, if there was negative sampling.
     pub(crate) output_rows: Vec<u32>,
-    /// The output row of each inner node of the Huffman tree over `counts`, if that was trained.
+    /// The output row of each inner node of the Huffman tree over the trained words, if that was trained.
     pub(crate) node_rows: std::ops::Range<u32>,
     pub(crate) origin: Option<Origin>,
+    pub(crate) documents: Option<Documents>,
     pub(crate) hash: OnceLock<String>,
 }
 
@@ -134,6 +147,7 @@ impl Model {
             output_rows: Vec::new(),
             node_rows: 0..0,
             origin: None,
+            documents: None,
             hash: OnceLock::new(),
             inputs: Inputs { ngrams: None, seed: 0, matrix: Arc::new(matrix) },
             words,
@@ -179,9 +193,24 @@ impl Model {
 
     /// The vector of every word, in the order of [`Self::words`]. `view()` gives it as an ndarray.
     pub fn vectors(&self) -> Result<Table> {
-        let mut vectors = Table::zeros(self.words.len(), self.dim())?;
-        vectors.par_rows_mut().enumerate().for_each(|(id, vector)| {
-            self.compose(self.words.get(id), Some(id), vector);
+        self.leading_vectors(self.words.len())
+    }
+
+    /// The vectors of at most the first `count` words.
+    pub fn leading_vectors(&self, count: usize) -> Result<Table> {
+        let mut vectors = Table::zeros(count.min(self.words.len()), self.dim())?;
+        vectors
+            .par_rows_mut()
+            .enumerate()
+            .for_each(|(id, vector)| _ = self.compose(self.words.get(id), Some(id), vector));
+        Ok(vectors)
+    }
+
+    /// The vectors of any words, made side by side. A word that has none gets zeros.
+    pub fn vectors_of(&self, words: &[impl AsRef<[u8]> + Sync]) -> Result<Table> {
+        let mut vectors = Table::zeros(words.len(), self.dim())?;
+        vectors.par_rows_mut().zip(words).for_each(|(vector, word)| {
+            _ = self.compose(word.as_ref(), self.words.id(word), vector)
         });
         Ok(vectors)
     }

@@ -1,14 +1,21 @@
 //! Character n-grams and their buckets, exactly as fastText finds them.
 
+use std::fmt;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
-use embed_core::{Error, Result};
+use embed_core::{Error, Result, Words};
 
-/// Which n-grams a word has, and how many buckets they are hashed into.
-#[derive(Clone, Debug, PartialEq)]
+const LONGEST: u32 = 127;
+
+/// Which n-grams a word has, and how they find their buckets.
+#[derive(Clone)]
 pub struct Ngrams {
-    lengths: RangeInclusive<u32>,
+    /// Bit n is set if n-grams of n characters count.
+    lengths: u128,
     buckets: u32,
+    /// In place of hashing: a bucket for each n-gram of the vocabulary, and none for any other.
+    table: Option<Arc<Words>>,
 }
 
 impl Ngrams {
@@ -18,13 +25,61 @@ impl Ngrams {
                 "subwords need 1 <= minn <= maxn and a bucket, not minn {minn}, maxn {maxn} and {buckets} buckets"
             )));
         }
-        Ok(Self { lengths: minn..=maxn, buckets })
+        Self::of_lengths(
+            &(minn..=maxn.min(minn.saturating_add(LONGEST))).collect::<Vec<_>>(),
+            buckets,
+        )
     }
 
+    pub fn of_lengths(lengths: &[u32], buckets: u32) -> Result<Self> {
+        if lengths.is_empty()
+            || buckets == 0
+            || !lengths.iter().all(|length| (1..=LONGEST).contains(length))
+        {
+            return Err(Error::Invalid(format!(
+                "subwords need a bucket, and n-grams of 1 to {LONGEST} characters"
+            )));
+        }
+        Ok(Self {
+            lengths: lengths.iter().fold(0, |set, length| set | 1 << length),
+            buckets,
+            table: None,
+        })
+    }
+
+    /// The same lengths, with a collision-free table that training fills from its vocabulary.
+    pub fn without_hashing(self) -> Self {
+        Self { table: Some(Arc::default()), ..self }
+    }
+
+    /// Fills the table, if there is one.
+    pub(crate) fn covering<'a>(&self, words: impl Iterator<Item = &'a bstr::BStr>) -> Self {
+        Self { table: self.table.as_ref().map(|_| Arc::new(self.distinct(words))), ..self.clone() }
+    }
+
+    fn distinct<'a>(&self, words: impl Iterator<Item = &'a bstr::BStr>) -> Words {
+        let mut ngrams = Words::default();
+        words.for_each(|word| self.for_each(word, |ngram| _ = ngrams.insert(ngram)));
+        ngrams
+    }
+
+    pub fn is_hashed(&self) -> bool {
+        self.table.is_none()
+    }
+
+    /// From the shortest to the longest.
     pub fn lengths(&self) -> RangeInclusive<u32> {
-        self.lengths.clone()
+        self.lengths.trailing_zeros()..=self.lengths.ilog2()
     }
 
+    /// The lengths, if they are not all of [`Self::lengths`].
+    pub fn listed_lengths(&self) -> Option<Vec<u32>> {
+        let listed: Vec<u32> =
+            self.lengths().filter(|length| self.lengths >> length & 1 == 1).collect();
+        (listed.len() < self.lengths().count()).then_some(listed)
+    }
+
+    /// The number that hashing spreads n-grams over.
     pub fn n_buckets(&self) -> u32 {
         self.buckets
     }
@@ -32,37 +87,83 @@ impl Ngrams {
     /// The bucket of each n-gram of `<word>`, by start and then by length, repeats included.
     pub fn buckets(&self, word: &[u8]) -> Vec<u32> {
         let mut buckets = Vec::with_capacity(4 * word.len());
+        self.for_each(word, |ngram| buckets.extend(self.bucket(ngram)));
+        buckets
+    }
+
+    /// The share of the words' distinct n-grams that share their bucket with another.
+    pub fn collision_rate(&self, words: &Words) -> f64 {
+        let mut buckets: Vec<u32> =
+            self.distinct(words.iter()).iter().filter_map(|ngram| self.bucket(ngram)).collect();
+        buckets.sort_unstable();
+        let n_colliding: usize =
+            buckets.chunk_by(|a, b| a == b).map(<[u32]>::len).filter(|&sharers| sharers > 1).sum();
+        n_colliding as f64 / buckets.len().max(1) as f64
+    }
+
+    fn bucket(&self, ngram: &[u8]) -> Option<u32> {
+        match &self.table {
+            Some(table) => table.id(ngram).map(|id| id as u32),
+            // FNV-1a, but with fastText's sign extension of each byte.
+            None => Some(
+                ngram.iter().fold(2_166_136_261u32, |hash, &byte| {
+                    (hash ^ byte as i8 as u32).wrapping_mul(16_777_619)
+                }) % self.buckets,
+            ),
+        }
+    }
+
+    fn for_each(&self, word: &[u8], mut visit: impl FnMut(&[u8])) {
         if word == b"</s>" {
             // fastText's end-of-line token has no n-grams.
-            return buckets;
+            return;
         }
         let bracketed = [b"<", word, b">"].concat();
-        let starts_character = |at: usize| bracketed.get(at).is_none_or(|byte| byte & 0xc0 != 0x80);
-        for start in (0..bracketed.len()).filter(|&at| starts_character(at)) {
-            let (mut hash, mut length) = (2_166_136_261u32, 0);
-            for (at, &byte) in bracketed.iter().enumerate().skip(start) {
-                // FNV-1a, but with fastText's sign extension of each byte.
-                hash = (hash ^ byte as i8 as u32).wrapping_mul(16_777_619);
-                if !starts_character(at + 1) {
-                    continue;
-                }
-                length += 1;
-                let is_lone_bracket = length == 1 && (start == 0 || at + 1 == bracketed.len());
-                if self.lengths.contains(&length) && !is_lone_bracket {
-                    buckets.push(hash % self.buckets);
-                }
-                if length == *self.lengths.end() {
-                    break;
+        let starts_character =
+            |at: &usize| bracketed.get(*at).is_none_or(|byte| byte & 0xc0 != 0x80);
+        for start in (0..bracketed.len()).filter(starts_character) {
+            for (length, end) in (1..=self.lengths.ilog2())
+                .zip((start + 1..=bracketed.len()).filter(starts_character))
+            {
+                let is_lone_bracket = length == 1 && (start == 0 || end == bracketed.len());
+                if self.lengths >> length & 1 == 1 && !is_lone_bracket {
+                    visit(&bracketed[start..end]);
                 }
             }
         }
-        buckets
     }
 }
 
 impl Default for Ngrams {
     fn default() -> Self {
-        Self { lengths: 3..=6, buckets: 2_000_000 }
+        Self::new(3, 6, 2_000_000).expect("these are valid")
+    }
+}
+
+/// Equal if they follow the same rule, whatever their tables hold.
+impl PartialEq for Ngrams {
+    fn eq(&self, other: &Self) -> bool {
+        (self.lengths, self.is_hashed()) == (other.lengths, other.is_hashed())
+            && (self.buckets == other.buckets || !self.is_hashed())
+    }
+}
+
+impl fmt::Debug for Ngrams {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.listed_lengths() {
+            Some(lengths) => write!(f, "subword.lengths = {lengths:?}"),
+            None => write!(
+                f,
+                "subword.minn = {}, subword.maxn = {}",
+                self.lengths().start(),
+                self.lengths().end()
+            ),
+        }?;
+        if self.is_hashed() {
+            write!(f, " and subword.buckets = {}", self.buckets)
+        } else {
+            write!(f, " and subword.hashing = false")
+        }
     }
 }
 
@@ -86,6 +187,15 @@ mod tests {
         check("", 2, 3, &[446367]);
         check("</s>", 3, 6, &[]);
         assert_eq!(Ngrams::new(3, 6, 1000).unwrap().buckets(b"cat"), [747, 973, 137, 31, 995, 106]);
+    }
+
+    #[test]
+    fn listed_lengths_and_collisions_are_counted_as_defined() {
+        assert_eq!(Ngrams::of_lengths(&[5, 3], 1000).unwrap().buckets(b"cat"), [747, 137, 31, 106]);
+        let rate = |buckets| {
+            Ngrams::new(3, 3, buckets).unwrap().collision_rate(&Words::from_iter(["cat", "cats"]))
+        };
+        assert_eq!([rate(1), rate(2_000_000)], [1.0, 0.0]);
     }
 
     #[test]

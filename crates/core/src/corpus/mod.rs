@@ -1,24 +1,24 @@
 //! Text, tokenised once into a stream of ids that lives on disk.
 
+mod cache;
+mod labels;
 mod reader;
+mod stream;
 mod tokenizer;
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
-use std::ops::Range;
+use std::borrow::Cow;
+use std::io::Read;
 use std::path::Path;
-use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, Vocabulary, Words, files};
+pub use labels::Labels;
 use reader::Reader;
+pub(crate) use stream::{BLOCK_IDS, BOUNDARY, Stream};
 pub use tokenizer::Tokenizer;
 
-/// Stands in the stream wherever windows must stop.
-pub(crate) const BOUNDARY: u32 = u32::MAX;
-
-/// What a window never crosses.
+/// What a window never crosses, and what ends a document.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Boundary {
@@ -28,13 +28,24 @@ pub enum Boundary {
     BlankLine,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TextSettings {
     pub tokenizer: Tokenizer,
     pub lowercase: bool,
     pub boundary: Boundary,
     /// Reading stops after this many tokens.
     pub max_tokens: Option<u64>,
+    /// If any: lines are tab-separated, with labels in these columns (from 1) and the text last.
+    pub label_columns: Vec<usize>,
+}
+
+impl TextSettings {
+    /// Calls `emit` with each word that a corpus would find in `text`.
+    pub fn for_each_word(&self, text: &[u8], mut emit: impl FnMut(&[u8])) {
+        let raw_tokens =
+            text.split(|&byte| tokenizer::is_separator(byte)).filter(|raw| !raw.is_empty());
+        raw_tokens.for_each(|raw| self.tokenizer.split(raw, self.lowercase, &mut emit));
+    }
 }
 
 /// Memory follows the number of distinct words; the ids are in a nameless temporary file.
@@ -42,9 +53,10 @@ pub struct TextSettings {
 pub struct Corpus {
     words: Words,
     counts: Vec<u64>,
-    stream: Mutex<File>,
-    /// Tokens and boundaries in the stream.
-    len: u64,
+    pub(crate) stream: Stream,
+    /// Empty without label columns.
+    labels: Labels,
+    settings: TextSettings,
 }
 
 impl Corpus {
@@ -54,13 +66,15 @@ impl Corpus {
         settings: &TextSettings,
         scratch: &Path,
     ) -> Result<Self> {
-        let mut reader = Reader::new(settings, scratch)?;
+        let (mut reader, mut labels) = (Reader::new(settings, scratch)?, Labels::default());
         for source in sources {
             for file in files::files_under(source.as_ref())? {
-                files::for_each_member(&file, &mut |name, bytes| reader.read(name, bytes))?;
+                files::for_each_member(&file, &mut |name, bytes| {
+                    reader.read_labelled(name, bytes, &mut labels)
+                })?;
             }
         }
-        Ok(reader.finish())
+        Ok(reader.finish(labels))
     }
 
     pub fn from_reader(
@@ -68,9 +82,9 @@ impl Corpus {
         settings: &TextSettings,
         scratch: &Path,
     ) -> Result<Self> {
-        let mut reader = Reader::new(settings, scratch)?;
-        reader.read(Path::new("the text"), text)?;
-        Ok(reader.finish())
+        let (mut reader, mut labels) = (Reader::new(settings, scratch)?, Labels::default());
+        reader.read_labelled(Path::new("the text"), text, &mut labels)?;
+        Ok(reader.finish(labels))
     }
 
     pub fn from_text(text: &str, settings: &TextSettings) -> Result<Self> {
@@ -131,17 +145,24 @@ impl Corpus {
         &self.words
     }
 
-    pub(crate) fn stream_len(&self) -> u64 {
-        self.len
+    pub fn settings(&self) -> &TextSettings {
+        &self.settings
     }
 
-    pub(crate) fn read_ids(&self, positions: Range<u64>) -> Result<Vec<u32>> {
-        let mut ids = vec![0; (positions.end - positions.start) as usize];
-        let mut stream = self.stream.lock().expect("no reader panics");
-        stream
-            .seek(SeekFrom::Start(positions.start * 4))
-            .and_then(|_| stream.read_exact(bytemuck::cast_slice_mut(&mut ids)))
-            .map_err(Error::io(Path::new("the temporary file of token ids")))?;
-        Ok(ids)
+    /// Without label columns, each document is labelled with its number.
+    pub fn labels(&self) -> Cow<'_, Labels> {
+        if self.settings.label_columns.is_empty() {
+            Cow::Owned(Labels::numbered(self.stream.n_documents()))
+        } else {
+            Cow::Borrowed(&self.labels)
+        }
+    }
+
+    /// The words of a document, from 0, joined by spaces.
+    pub fn document(&self, document: usize) -> Result<Vec<u8>> {
+        Ok(bstr::join(
+            " ",
+            self.stream.document(document)?.into_iter().map(|id| self.words.get(id as usize)),
+        ))
     }
 }

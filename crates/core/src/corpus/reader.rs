@@ -1,15 +1,14 @@
 //! Turns text into ids in one pass. The tokenizer sees each distinct raw token only once.
 
-use std::fs::File;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::Path;
-use std::sync::Mutex;
 
 use fearless_simd::{prelude::*, u8x64};
 use hashbrown::HashMap;
 
+use super::stream::StreamWriter;
 use super::tokenizer::is_separator;
-use super::{BOUNDARY, Boundary, Corpus, TextSettings};
+use super::{BOUNDARY, Boundary, Corpus, Labels, TextSettings};
 use crate::kernel::{InstructionSet, dispatch};
 use crate::{Error, Result, Words, files};
 
@@ -22,14 +21,12 @@ const NO_WORD: u32 = u32::MAX;
 
 pub(super) struct Reader<'a> {
     settings: &'a TextSettings,
-    scratch: &'a Path,
     /// The word of each raw token of up to 15 bytes, keyed by those bytes and their number.
     short: HashMap<[u32; 4], u32>,
     words: Words,
     counts: Vec<u64>,
     ids: Vec<u32>,
-    stream: File,
-    len: u64,
+    stream: StreamWriter,
     tokens_left: u64,
     line: usize,
     line_ends_since_text: usize,
@@ -37,22 +34,31 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(settings: &'a TextSettings, scratch: &'a Path) -> Result<Self> {
-        let stream = std::fs::create_dir_all(scratch).and_then(|()| tempfile::tempfile_in(scratch));
+    pub fn new(settings: &'a TextSettings, scratch: &Path) -> Result<Self> {
         Ok(Self {
             settings,
-            scratch,
             short: HashMap::new(),
             words: Words::default(),
             counts: Vec::new(),
             ids: Vec::new(),
-            stream: stream.map_err(Error::io(scratch))?,
-            len: 0,
+            stream: StreamWriter::new(scratch)?,
             tokens_left: settings.max_tokens.unwrap_or(u64::MAX),
             line: 1,
             line_ends_since_text: 2,
             after_carriage_return: false,
         })
+    }
+
+    pub fn read_labelled(
+        &mut self,
+        name: &Path,
+        bytes: &mut dyn Read,
+        labels: &mut Labels,
+    ) -> Result<()> {
+        match &self.settings.label_columns[..] {
+            [] => self.read(name, bytes),
+            columns => labels.read(name, bytes, columns, self),
+        }
     }
 
     pub fn read(&mut self, name: &Path, bytes: &mut dyn Read) -> Result<()> {
@@ -159,20 +165,20 @@ impl<'a> Reader<'a> {
             }
             kept += 1;
         }
-        self.stream
-            .write_all(bytemuck::cast_slice(&self.ids[..kept]))
-            .map_err(Error::io(self.scratch))?;
-        self.len += kept as u64;
+        self.stream.write(&self.ids[..kept])?;
         self.ids.clear();
         Ok(())
     }
 
-    pub fn finish(self) -> Corpus {
+    pub fn finish(self, mut labels: Labels) -> Corpus {
+        let stream = self.stream.finish();
+        labels.truncate(stream.n_documents());
         Corpus {
             words: self.words,
             counts: self.counts,
-            stream: Mutex::new(self.stream),
-            len: self.len,
+            stream,
+            labels,
+            settings: self.settings.clone(),
         }
     }
 }

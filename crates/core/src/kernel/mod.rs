@@ -6,11 +6,14 @@
 mod dots;
 mod instruction_set;
 mod logistic;
+mod positions;
 mod rows;
 mod tile;
 
 pub use dots::{all_dots, dot};
 pub use instruction_set::InstructionSet;
 pub(crate) use instruction_set::{Token, dispatch};
-pub(crate) use rows::{Block, LANES, Rows, Weighted, gather, prefetch, scatter};
+pub(crate) use positions::{add_positioned, update_positioned};
+pub use rows::prefetch;
+pub(crate) use rows::{Block, LANES, Rows, Weighted, gather, scatter};
 pub(crate) use tile::{MAX_INPUTS, MAX_TARGETS, Target, Tile, TileScratch};

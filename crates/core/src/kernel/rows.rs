@@ -85,7 +85,7 @@ impl<S: Simd> Fused<S> for f32x16<S> {
 /// Starts loading the cache line of `items[index]`, which need not exist.
 #[inline(always)]
 #[allow(unsafe_code, unused_variables)]
-pub(crate) fn prefetch<T>(items: &[T], index: usize) {
+pub fn prefetch<T>(items: &[T], index: usize) {
     let line = items.as_ptr().wrapping_add(index).cast::<i8>();
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch is a hint that accesses no memory, and all x86-64 has SSE.

@@ -11,23 +11,30 @@ use super::{Sharing, TrainSettings};
 pub enum Architecture {
     SkipGram,
     Cbow,
+    /// A document's labels predict each of its words.
+    Dbow,
+    /// A document's labels join the CBOW mean.
+    Dm,
 }
 
-/// How the inputs of one example meet its target.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Meeting {
-    /// Each input is a hidden vector of its own.
-    Each,
-    /// The inputs join into one hidden vector.
-    Joined,
+impl Architecture {
+    pub fn has_documents(self) -> bool {
+        matches!(self, Self::Dbow | Self::Dm)
+    }
+
+    /// Whether the inputs of an example join into one hidden vector, rather than each being its own.
+    pub fn joins_inputs(self) -> bool {
+        matches!(self, Self::Cbow | Self::Dm)
+    }
 }
 
-/// `len` consecutive positions from `first`, leaving out `gap`.
+/// `len` consecutive positions from `first`, leaving out `gap`; and perhaps the document's labels.
 #[derive(Clone, Copy)]
 pub(super) struct Inputs {
     first: usize,
     len: usize,
     gap: usize,
+    pub with_labels: bool,
 }
 
 impl Inputs {
@@ -36,37 +43,50 @@ impl Inputs {
         (self.first..self.first + self.len)
             .map(move |position| position + usize::from(position >= self.gap))
     }
+
+    /// How many lie before the gap.
+    #[inline(always)]
+    pub fn n_before(self) -> usize {
+        (self.gap - self.first).min(self.len)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Words {
+    PredictNothing,
+    CentrePredictsWindow,
+    WindowPredictsCentre,
 }
 
 /// An architecture with the settings that shape its examples.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Pattern {
-    CentrePredictsWindow,
-    WindowPredictsCentre(Meeting),
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pattern {
+    words: Words,
+    labels_predict_centre: bool,
 }
 
 impl Pattern {
     pub fn new(settings: &TrainSettings) -> Self {
-        match (settings.architecture, settings.negative_sharing) {
-            (Architecture::SkipGram, Sharing::None) => Self::CentrePredictsWindow,
-            (Architecture::SkipGram, Sharing::Window) => Self::WindowPredictsCentre(Meeting::Each),
-            (Architecture::Cbow, _) => Self::WindowPredictsCentre(Meeting::Joined),
+        let words = match (settings.architecture, settings.negative_sharing) {
+            (Architecture::Dbow, _) if !settings.train_words => Words::PredictNothing,
+            (Architecture::SkipGram | Architecture::Dbow, Sharing::None) => {
+                Words::CentrePredictsWindow
+            }
+            _ => Words::WindowPredictsCentre,
+        };
+        Self { words, labels_predict_centre: settings.architecture.has_documents() }
+    }
+
+    /// How far from the centre an input can lie; `None` if no word is an input.
+    pub fn input_reach(self, window: usize) -> Option<usize> {
+        match self.words {
+            Words::PredictNothing => None,
+            Words::CentrePredictsWindow => Some(0),
+            Words::WindowPredictsCentre => Some(window),
         }
     }
 
-    pub fn meeting(self) -> Meeting {
-        match self {
-            Self::CentrePredictsWindow => Meeting::Each,
-            Self::WindowPredictsCentre(meeting) => meeting,
-        }
-    }
-
-    /// How far from the centre an input can lie.
-    pub fn input_reach(self, window: usize) -> usize {
-        if self == Self::CentrePredictsWindow { 0 } else { window }
-    }
-
-    /// Calls `example` with the positions of its inputs and of its target, for each example of a
+    /// Calls `example` with its inputs and the position of its target, for each example of a
     /// window that includes its centre.
     #[inline(always)]
     pub fn examples(
@@ -75,16 +95,25 @@ impl Pattern {
         centre: usize,
         mut example: impl FnMut(Inputs, usize),
     ) {
-        match self {
-            Self::CentrePredictsWindow => {
-                for target in window.filter(|&position| position != centre) {
-                    example(Inputs { first: centre, len: 1, gap: usize::MAX }, target);
-                }
+        if self.words == Words::CentrePredictsWindow {
+            for target in window.clone().filter(|&position| position != centre) {
+                example(
+                    Inputs { first: centre, len: 1, gap: usize::MAX, with_labels: false },
+                    target,
+                );
             }
-            Self::WindowPredictsCentre(_) if window.len() > 1 => {
-                example(Inputs { first: window.start, len: window.len() - 1, gap: centre }, centre);
-            }
-            Self::WindowPredictsCentre(_) => {}
+        }
+        let len = if self.words == Words::WindowPredictsCentre { window.len() - 1 } else { 0 };
+        if len > 0 || self.labels_predict_centre {
+            example(
+                Inputs {
+                    first: window.start,
+                    len,
+                    gap: centre,
+                    with_labels: self.labels_predict_centre,
+                },
+                centre,
+            );
         }
     }
 }

@@ -6,11 +6,10 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::TrainSettings;
-use crate::corpus::BOUNDARY;
+use crate::corpus::{BLOCK_IDS, BOUNDARY};
 use crate::random::Key;
-use crate::{Corpus, Result, Vocabulary};
+use crate::{Corpus, Labels, Result, Vocabulary};
 
-const BLOCK_IDS: u64 = 4096;
 const BATCH_BLOCKS: usize = 256;
 /// Longer lines are shuffled in pieces of this many kept tokens. Windows reach across the cuts.
 const PIECE_TOKENS: usize = 128;
@@ -21,6 +20,7 @@ pub(super) struct Piece<'a> {
     /// The tokens around the centres too, as far as any window reaches.
     pub line: &'a [u32],
     pub centres: Range<usize>,
+    pub labels: &'a [u32],
     pub key: Key,
 }
 
@@ -28,6 +28,8 @@ pub(super) struct Piece<'a> {
 pub(super) struct KeptBlock {
     tokens: Vec<u32>,
     own: Range<usize>,
+    /// The document of the first token.
+    document: usize,
     key: Key,
 }
 
@@ -40,8 +42,9 @@ pub(super) struct Batch {
 
 impl Batch {
     /// Every kept token is a centre of exactly one piece.
-    pub fn pieces(&self) -> Vec<Piece<'_>> {
-        let mut pieces: Vec<_> = self.blocks.par_iter().flat_map_iter(KeptBlock::pieces).collect();
+    pub fn pieces<'a>(&'a self, labels: Option<&'a Labels>) -> Vec<Piece<'a>> {
+        let mut pieces: Vec<_> =
+            self.blocks.par_iter().flat_map_iter(|block| block.pieces(labels)).collect();
         if let Some(key) = self.shuffle {
             key.stream().shuffle(&mut pieces);
         }
@@ -50,14 +53,20 @@ impl Batch {
 }
 
 impl KeptBlock {
-    fn pieces(&self) -> Vec<Piece<'_>> {
+    fn pieces<'a>(&'a self, labels: Option<&'a Labels>) -> Vec<Piece<'a>> {
         let mut pieces = Vec::new();
         let mut offset = 0;
-        for line in self.tokens.split(|&id| id == BOUNDARY) {
+        for (document, line) in (self.document..).zip(self.tokens.split(|&id| id == BOUNDARY)) {
             let end = self.own.end.saturating_sub(offset).min(line.len());
             for start in (self.own.start.saturating_sub(offset)..end).step_by(PIECE_TOKENS) {
                 let key = self.key.at(pieces.len() as u64);
-                pieces.push(Piece { line, centres: start..end.min(start + PIECE_TOKENS), key });
+                let labels = labels.map_or(&[][..], |labels| labels.of(document));
+                pieces.push(Piece {
+                    line,
+                    labels,
+                    centres: start..end.min(start + PIECE_TOKENS),
+                    key,
+                });
             }
             offset += line.len() + 1;
         }
@@ -111,7 +120,7 @@ impl<'a> BatchSource<'a> {
     }
 
     pub fn epoch_ids(&self) -> u64 {
-        self.corpus.stream_len()
+        self.corpus.stream.len()
     }
 
     /// The batch at `index` of an epoch, which has as many as it takes to cover [`Self::epoch_ids`].
@@ -131,7 +140,7 @@ impl<'a> BatchSource<'a> {
             shuffle: shuffle.map(|key| key.at(index as u64)),
             n_ids: blocks
                 .iter()
-                .map(|&block| self.positions(block))
+                .map(|&block| self.corpus.stream.block(block))
                 .map(|at| at.end - at.start)
                 .sum(),
         };
@@ -139,13 +148,9 @@ impl<'a> BatchSource<'a> {
         Ok(batch)
     }
 
-    fn positions(&self, block: u64) -> Range<u64> {
-        block * BLOCK_IDS..self.corpus.stream_len().min((block + 1) * BLOCK_IDS)
-    }
-
     fn read_block(&self, block: u64, epoch: usize) -> Result<KeptBlock> {
         const STEP: u64 = 128;
-        let Range { mut start, mut end } = self.positions(block);
+        let Range { mut start, mut end } = self.corpus.stream.block(block);
         let draws = self.key("subsample", epoch);
         let own = self.read_kept(start..end, draws)?;
         let falls_short = |context: &[u32]| {
@@ -156,12 +161,14 @@ impl<'a> BatchSource<'a> {
             before.splice(..0, self.read_kept(start - STEP..start, draws)?);
             start -= STEP;
         }
-        while end < self.corpus.stream_len() && falls_short(&after) {
-            let further = self.corpus.stream_len().min(end + STEP);
+        while end < self.corpus.stream.len() && falls_short(&after) {
+            let further = self.corpus.stream.len().min(end + STEP);
             after.extend(self.read_kept(end..further, draws)?);
             end = further;
         }
         Ok(KeptBlock {
+            document: self.corpus.stream.first_document(block)
+                - before.iter().filter(|&&id| id == BOUNDARY).count(),
             own: before.len()..before.len() + own.len(),
             tokens: [before, own, after].concat(),
             key: self.key("examples", epoch).at(block),
@@ -170,7 +177,7 @@ impl<'a> BatchSource<'a> {
 
     /// A token's fate depends on its position alone, so neighbouring blocks agree on it.
     fn read_kept(&self, positions: Range<u64>, draws: Key) -> Result<Vec<u32>> {
-        let mut ids = self.corpus.read_ids(positions.clone())?;
+        let mut ids = self.corpus.stream.read(positions.clone())?;
         let mut n_kept = 0;
         for (index, position) in positions.enumerate() {
             let fate = self.fates[(ids[index] as usize).min(self.fates.len() - 1)];

@@ -3,14 +3,20 @@
 use std::ops::Range;
 
 use super::Saturation;
+use crate::InputMap;
 use crate::input::Part;
 use crate::kernel::{Block, Target};
+
+/// Slots after those of the inputs, in which the output stage keeps a hidden vector and its gradient.
+pub(super) const SPARE_SLOTS: usize = 2;
 
 /// Ranges in [`Chunk::inputs`] and [`Chunk::runs`].
 #[derive(Clone, Debug)]
 pub(super) struct Example {
     pub inputs: Range<u32>,
     pub runs: Range<u32>,
+    /// How many of the inputs stand before the centre.
+    pub n_before: u32,
 }
 
 /// Distinct output rows that are scored together, as a range in [`Chunk::targets`].
@@ -53,6 +59,14 @@ impl Chunk {
         self.targets.clear();
     }
 
+    #[inline(always)]
+    pub fn weigh_slots(&mut self, map: &InputMap) {
+        self.gains.clear();
+        self.gains.extend(self.ids.iter().map(|&id| map.input(id).gain).chain([1.0; SPARE_SLOTS]));
+        self.sizes.clear();
+        self.sizes.extend(self.ids.iter().map(|&id| map.input(id).size));
+    }
+
     /// Makes a run of the targets pushed since the last one.
     #[inline(always)]
     pub fn end_run(&mut self, saturation: Saturation) {
@@ -62,12 +76,13 @@ impl Chunk {
 
     /// Makes an example of the inputs and runs pushed since the last one.
     #[inline(always)]
-    pub fn end_example(&mut self) {
+    pub fn end_example(&mut self, n_before: usize) {
         let (inputs, runs) =
             self.examples.last().map_or((0, 0), |last| (last.inputs.end, last.runs.end));
         self.examples.push(Example {
             inputs: inputs..self.inputs.len() as u32,
             runs: runs..self.runs.len() as u32,
+            n_before: n_before as u32,
         });
     }
 }

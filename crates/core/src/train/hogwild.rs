@@ -46,7 +46,7 @@ pub(super) fn train(
     let next_piece = AtomicUsize::new(0);
     let tallies = rayon::broadcast(|_| {
         let mut index = SlotIndex::new(job.inputs.n_inputs());
-        let (mut stage, mut chunk) = (OutputStage::new(job), Chunk::default());
+        let (mut stage, mut chunk) = (OutputStage::new(&job.rules), Chunk::default());
         loop {
             let start = next_piece.fetch_add(PIECES_PER_TURN, Ordering::Relaxed);
             let end = pieces.len().min(start + PIECES_PER_TURN);
@@ -57,9 +57,9 @@ pub(super) fn train(
             let mut planner =
                 Planner::new(job, &mut index, schedule, &pieces[start..end], progress);
             while planner.plan(&mut chunk) {
-                input_stage::compose(job.set, &job.inputs, input.rows(), &mut chunk);
+                input_stage::compose(job.rules.set, &job.inputs, input.rows(), &mut chunk);
                 stage.train(output.rows(), &mut chunk);
-                input_stage::write_back(job.set, input.rows(), &mut chunk);
+                input_stage::write_back(job.rules.set, input.rows(), &mut chunk);
             }
         }
     });

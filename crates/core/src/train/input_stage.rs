@@ -10,9 +10,6 @@ use crate::InputMap;
 use crate::input::Part;
 use crate::kernel::{Block, InstructionSet, Rows, Weighted, dispatch, gather, prefetch, scatter};
 
-/// Slots after those of the inputs, in which the output stage keeps a hidden vector and its gradient.
-pub(super) const SPARE_SLOTS: usize = 2;
-
 /// How far ahead input rows are prefetched.
 const ROWS_AHEAD: usize = 24;
 
@@ -27,11 +24,8 @@ pub(super) fn write_back(set: InstructionSet, table: Rows, chunk: &mut Chunk) {
 /// Copies what the map says about the chunk's inputs, which is scattered over memory.
 #[inline(always)]
 fn look_up(map: &InputMap, chunk: &mut Chunk) {
-    let Chunk { ids, gains, sizes, parts, part_ends, .. } = chunk;
-    gains.clear();
-    gains.extend(ids.iter().map(|&id| map.input(id).gain).chain([1.0; SPARE_SLOTS]));
-    sizes.clear();
-    sizes.extend(ids.iter().map(|&id| map.input(id).size));
+    chunk.weigh_slots(map);
+    let Chunk { ids, parts, part_ends, .. } = chunk;
     for &id in ids.iter() {
         prefetch(map.parts(id), 0);
         prefetch(map.parts(id), map.parts(id).len() / 2);

@@ -76,25 +76,41 @@ impl Objective {
     #[inline(always)]
     pub fn add_targets(&self, word: u32, random: &mut Stream, chunk: &mut Chunk) {
         if let Some(Paths { starts, nodes, saturation }) = &self.paths {
-            for part in nodes[starts[word as usize]..starts[word as usize + 1]].chunks(MAX_TARGETS)
-            {
-                chunk.targets.extend_from_slice(part);
-                chunk.end_run(*saturation);
-            }
+            add_path(&nodes[starts[word as usize]..starts[word as usize + 1]], *saturation, chunk);
         }
         if let Some(Negatives { noise, count, saturation }) = &self.negatives {
-            let start = chunk.targets.len();
-            chunk.targets.push(Target::new(word, true));
-            // All draws come first, so that their cache misses overlap.
-            for _ in 0..*count {
-                chunk.targets.push(Target::new(noise.draw(random.bits()), false));
-            }
-            if *count >= MAX_TARGETS || may_repeat(&chunk.targets[start..]) {
-                split_at_repeats(start, *saturation, chunk);
-            }
-            chunk.end_run(*saturation);
+            add_negatives(word, noise, *count, *saturation, random, chunk);
         }
     }
+}
+
+#[inline(always)]
+pub(super) fn add_path(path: &[Target], saturation: Saturation, chunk: &mut Chunk) {
+    for part in path.chunks(MAX_TARGETS) {
+        chunk.targets.extend_from_slice(part);
+        chunk.end_run(saturation);
+    }
+}
+
+#[inline(always)]
+pub(super) fn add_negatives(
+    word: u32,
+    noise: &NoiseTable,
+    count: usize,
+    saturation: Saturation,
+    random: &mut Stream,
+    chunk: &mut Chunk,
+) {
+    let start = chunk.targets.len();
+    chunk.targets.push(Target::new(word, true));
+    // All draws come first, so that their cache misses overlap.
+    for _ in 0..count {
+        chunk.targets.push(Target::new(noise.draw(random.bits()), false));
+    }
+    if count >= MAX_TARGETS || may_repeat(&chunk.targets[start..]) {
+        split_at_repeats(start, saturation, chunk);
+    }
+    chunk.end_run(saturation);
 }
 
 /// A cheap filter: false only if all rows differ.

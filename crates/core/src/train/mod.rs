@@ -4,29 +4,34 @@ mod architecture;
 mod batch;
 mod chunk;
 mod hogwild;
+mod inference;
 mod input_stage;
 mod loss;
 mod output_stage;
 mod pipeline;
 mod planner;
+mod rounds;
 mod schedule;
 mod settings;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 pub use architecture::Architecture;
+pub use inference::Inference;
 pub use loss::Loss;
+pub use rounds::{NegativeSampling, PADDING, Round, RoundBatch, Rounds};
 pub use schedule::Schedule;
 pub use settings::{CbowGradient, CbowHidden, Parallel, Saturation, Sharing, TrainSettings};
 
-use crate::kernel::InstructionSet;
-use crate::{Corpus, Error, InputMap, LockFactor, Result, Table, Vocabulary};
+use crate::{Corpus, Error, InputMap, Labels, LockFactor, Result, Table, Vocabulary};
 use architecture::Pattern;
 use batch::BatchSource;
 use loss::Objective;
-use output_stage::Tally;
+use output_stage::{Rules, Tally};
 use planner::{Planner, SlotIndex};
 
 /// The state of a run after a step.
@@ -58,54 +63,49 @@ struct Job {
     pattern: Pattern,
     objective: Objective,
     schedule: Schedule,
-    set: InstructionSet,
-    /// By output row; empty if all train fully.
-    output_locks: Vec<LockFactor>,
+    rules: Rules,
+    /// The inputs of labels follow those of the words.
+    n_words: u32,
 }
 
 /// Trains step by step, on the threads of the current rayon pool.
 pub struct Trainer<'a> {
     job: Job,
     source: BatchSource<'a>,
+    labels: Option<Cow<'a, Labels>>,
     index: SlotIndex,
     pub position: Position,
 }
 
 impl<'a> Trainer<'a> {
-    /// `inputs` holds one input for each word of `vocabulary`.
+    /// `inputs` holds an input for each word of `vocabulary` and then, for DBOW and DM, for each of
+    /// the corpus's labels.
     pub fn new(
         corpus: &'a Corpus,
         vocabulary: &Vocabulary,
         inputs: InputMap,
         settings: TrainSettings,
     ) -> Result<Self> {
-        settings.check()?;
-        if inputs.n_inputs() != vocabulary.len() {
+        let labels = settings.architecture.has_documents().then(|| corpus.labels());
+        let n_needed = vocabulary.len() + labels.as_ref().map_or(0, |labels| labels.names().len());
+        if inputs.n_inputs() != n_needed {
             return Err(Error::Invalid(format!(
-                "{} inputs for {} words",
-                inputs.n_inputs(),
-                vocabulary.len()
+                "{} inputs for {n_needed} words and labels",
+                inputs.n_inputs()
             )));
         }
         Ok(Self {
             source: BatchSource::new(corpus, vocabulary, &settings),
+            labels,
             index: SlotIndex::new(inputs.n_inputs()),
             position: Position::default(),
-            job: Job {
-                pattern: Pattern::new(&settings),
-                objective: Objective::new(vocabulary.counts(), &settings),
-                schedule: Schedule::new(vocabulary.counts(), &inputs, &settings),
-                set: settings.instruction_set.map_or_else(InstructionSet::from_env, Ok)?,
-                output_locks: Vec::new(),
-                inputs,
-                settings,
-            },
+            job: Job::new(vocabulary.counts(), inputs, settings)?,
         })
     }
 
     /// Gives the first output rows these factors. The others train fully.
     pub fn lock_outputs(&mut self, factors: Vec<LockFactor>) {
-        self.job.output_locks = factors;
+        self.job.rules.output_locks = factors;
     }
 
     pub fn schedule(&self) -> Schedule {
@@ -119,16 +119,16 @@ impl<'a> Trainer<'a> {
 
     /// Trains both tables on the next million tokens or so; `None` once the run is over.
     ///
-    /// `output` is laid out as [`Loss::output_rows`] says, and usually starts at zero.
+    /// `output` is laid out as [`TrainSettings::output_rows`] says, and usually starts at zero.
     pub fn step(&mut self, input: &mut Table, output: &mut Table) -> Result<Option<Progress>> {
-        let Self { job, source, index, position } = self;
+        let Self { job, source, labels, index, position } = self;
         let epoch = position.losses.len();
         if epoch >= job.settings.epochs {
             return Ok(None);
         }
         job.check_shapes(input, output)?;
         let batch = source.batch(epoch, position.n_batches)?;
-        let pieces = batch.pieces();
+        let pieces = batch.pieces(labels.as_deref());
         let done_at = |n_ids: u64| {
             (epoch as f64 + n_ids as f64 / source.epoch_ids() as f64) / job.settings.epochs as f64
         };
@@ -157,9 +157,23 @@ impl<'a> Trainer<'a> {
 }
 
 impl Job {
+    fn new(counts: &[u64], inputs: InputMap, settings: TrainSettings) -> Result<Self> {
+        settings.check()?;
+        let schedule = Schedule::new(counts, &inputs, &settings);
+        Ok(Self {
+            pattern: Pattern::new(&settings),
+            objective: Objective::new(counts, &settings),
+            rules: Rules::new(&settings, schedule.tile, counts.len())?,
+            n_words: counts.len() as u32,
+            schedule,
+            inputs,
+            settings,
+        })
+    }
+
     fn check_shapes(&self, input: &Table, output: &Table) -> Result<()> {
-        let (word_rows, node_rows) = self.settings.loss.output_rows(self.inputs.n_inputs());
-        let (n_inputs, n_outputs) = (self.inputs.n_rows(), word_rows + node_rows);
+        let (n_inputs, n_outputs) =
+            (self.inputs.n_rows(), self.settings.output_rows(self.n_words as usize));
         if (input.n_rows(), output.n_rows(), input.dim()) == (n_inputs, n_outputs, output.dim()) {
             return Ok(());
         }

@@ -5,14 +5,13 @@ use std::iter::{empty, once};
 
 use fearless_simd::{f32x16, prelude::*};
 
-use super::architecture::Meeting;
 use super::chunk::{Chunk, slice};
-use super::{CbowGradient, CbowHidden, Job, Saturation};
-use crate::LockFactor;
+use super::{CbowGradient, CbowHidden, Saturation, TrainSettings};
 use crate::kernel::{
-    Block, InstructionSet, Rows, Target, Tile, TileScratch, Weighted, dispatch, gather, prefetch,
-    scatter,
+    Block, InstructionSet, Rows, Target, Tile, TileScratch, Weighted, add_positioned, dispatch,
+    gather, prefetch, scatter, update_positioned,
 };
+use crate::{LockFactor, Result};
 
 /// How far ahead output rows are prefetched.
 const TARGETS_AHEAD: usize = 16;
@@ -38,39 +37,58 @@ impl std::ops::AddAssign for Tally {
     }
 }
 
-pub(super) struct OutputStage<'a> {
-    set: InstructionSet,
-    meeting: Meeting,
+/// What the output stage needs to know of a run.
+pub(super) struct Rules {
+    pub set: InstructionSet,
+    joins_inputs: bool,
     tile_inputs: usize,
     cbow_hidden: CbowHidden,
     cbow_gradient: CbowGradient,
+    /// With position weights: the output row of the position just after the centre.
+    position_after: Option<u32>,
+    /// By output row; empty if all train fully.
+    pub output_locks: Vec<LockFactor>,
+}
+
+impl Rules {
+    pub fn new(settings: &TrainSettings, tile_inputs: usize, n_words: usize) -> Result<Self> {
+        Ok(Self {
+            set: settings.instruction_set.map_or_else(InstructionSet::from_env, Ok)?,
+            joins_inputs: settings.architecture.joins_inputs(),
+            tile_inputs,
+            cbow_hidden: settings.cbow_hidden,
+            cbow_gradient: settings.cbow_gradient,
+            position_after: settings
+                .has_positions()
+                .then(|| (settings.output_rows(n_words) - settings.window) as u32),
+            output_locks: Vec::new(),
+        })
+    }
+}
+
+pub(super) struct OutputStage<'a> {
+    rules: &'a Rules,
     scratch: Box<TileScratch>,
     /// The slots as a chunk began, and after it their changes, which the next chunk carries over.
     starts: Vec<Block>,
-    output_locks: &'a [LockFactor],
     /// The output rows of a run as they were before it, if rows are locked.
     held: Vec<Block>,
     pub tally: Tally,
 }
 
 impl<'a> OutputStage<'a> {
-    pub fn new(job: &'a Job) -> Self {
+    pub fn new(rules: &'a Rules) -> Self {
         Self {
-            set: job.set,
-            meeting: job.pattern.meeting(),
-            tile_inputs: job.schedule.tile,
-            cbow_hidden: job.settings.cbow_hidden,
-            cbow_gradient: job.settings.cbow_gradient,
+            rules,
             scratch: TileScratch::new(),
             starts: Vec::new(),
-            output_locks: &job.output_locks,
             held: Vec::new(),
             tally: Tally::default(),
         }
     }
 
     pub fn train(&mut self, outputs: Rows, chunk: &mut Chunk) {
-        dispatch!(self.set, simd => self.train_with(simd, outputs, chunk));
+        dispatch!(self.rules.set, simd => self.train_with(simd, outputs, chunk));
         self.tally.loss += self.scratch.loss.take();
     }
 
@@ -112,6 +130,7 @@ impl<'a> OutputStage<'a> {
     fn pull_back(&self, outputs: Rows, targets: &[Target]) {
         for (target, before) in targets.iter().zip(self.held.chunks(outputs.width)) {
             let lock = self
+                .rules
                 .output_locks
                 .get(target.row() as usize)
                 .filter(|&&lock| lock != LockFactor::FREE);
@@ -128,65 +147,109 @@ impl<'a> OutputStage<'a> {
 
     #[inline(always)]
     fn train_examples<S: Simd>(&mut self, simd: S, outputs: Rows, chunk: &mut Chunk) {
-        let slots = Rows::new(&mut chunk.slots, outputs.width);
-        let (gains, sizes) = (&chunk.gains[..], &chunk.sizes[..]);
+        let rules = self.rules;
+        let mut blocks = std::mem::take(&mut chunk.slots);
+        let slots = Rows::new(&mut blocks, outputs.width);
         let (joined, gradient) = ([chunk.ids.len() as u32], chunk.ids.len() as u32 + 1);
         // An empty sum clears a row.
         gather(simd, slots.row(gradient), slots, empty());
         for example in &chunk.examples {
             let (inputs, runs) =
                 (slice(&chunk.inputs, &example.inputs), slice(&chunk.runs, &example.runs));
-            // Over several runs a lone hidden vector holds still, and its gradient adds up apart.
-            let in_place = self.meeting == Meeting::Each && (inputs.len() > 1 || runs.len() == 1);
-            let (mut hidden, mut gradient_scale) = (inputs, 1.0);
-            if self.meeting == Meeting::Joined {
-                let per_row = inputs.iter().map(|&slot| sizes[slot as usize]).sum::<f32>().recip();
-                let scale = if self.cbow_hidden == CbowHidden::Mean { per_row } else { 1.0 };
+            let per_row = if rules.joins_inputs {
+                inputs.iter().map(|&slot| chunk.sizes[slot as usize]).sum::<f32>().recip()
+            } else {
+                1.0
+            };
+            let hidden_scale = if rules.cbow_hidden == CbowHidden::Mean { per_row } else { 1.0 };
+            let gradient_scale =
+                if rules.cbow_gradient == CbowGradient::Divided { per_row } else { 1.0 };
+            let weight = |slot: u32| chunk.sizes[slot as usize] * hidden_scale;
+            let gain = |slot: u32| chunk.gains[slot as usize] * gradient_scale;
+            let first_position = rules.position_after.map(|row| row - example.n_before);
+
+            if let Some(first) = first_position {
+                gather(simd, slots.row(joined[0]), slots, empty());
+                for (position, &slot) in (first..).zip(inputs) {
+                    add_positioned(
+                        simd,
+                        slots.row(joined[0]),
+                        slots.row(slot),
+                        outputs.row(position),
+                        weight(slot),
+                    );
+                }
+            } else if rules.joins_inputs {
                 gather(
                     simd,
                     slots.row(joined[0]),
                     slots,
-                    inputs.iter().map(|&slot| Weighted::new(slot, sizes[slot as usize] * scale)),
+                    inputs.iter().map(|&slot| Weighted::new(slot, weight(slot))),
                 );
-                hidden = &joined;
-                gradient_scale =
-                    if self.cbow_gradient == CbowGradient::Divided { per_row } else { 1.0 };
             }
-            for hidden in hidden.chunks(self.tile_inputs) {
-                let receiver = if in_place { hidden[0] } else { gradient };
+
+            // Over several runs a lone hidden vector holds still, and its gradient adds up apart.
+            let in_place = !rules.joins_inputs && (inputs.len() > 1 || runs.len() == 1);
+            for hidden in
+                if rules.joins_inputs { &joined } else { inputs }.chunks(rules.tile_inputs)
+            {
                 for run in runs {
                     let targets = slice(&chunk.targets, &run.targets);
                     let horizon = chunk.targets.len().min(run.targets.end as usize + TARGETS_AHEAD);
-                    let upcoming = &chunk.targets[horizon - targets.len()..horizon];
-                    let skip_saturated = run.saturation == Saturation::Skip;
-                    let tile = Tile {
-                        hidden,
-                        receiver,
-                        slots,
-                        gains,
-                        targets,
-                        upcoming,
-                        outputs,
-                        rate: chunk.rate,
-                        skip_saturated,
-                    };
-                    if !self.output_locks.is_empty() {
-                        self.hold(outputs, targets);
-                    }
-                    tile.train(simd, &mut self.scratch);
-                    if !self.output_locks.is_empty() {
-                        self.pull_back(outputs, targets);
-                    }
-                    self.tally.n_scored += (hidden.len() * targets.len()) as u64;
+                    self.train_tile(
+                        simd,
+                        &Tile {
+                            hidden,
+                            receiver: if in_place { hidden[0] } else { gradient },
+                            slots,
+                            gains: &chunk.gains,
+                            targets,
+                            upcoming: &chunk.targets[horizon - targets.len()..horizon],
+                            outputs,
+                            rate: chunk.rate,
+                            skip_saturated: run.saturation == Saturation::Skip,
+                        },
+                    );
                 }
             }
-            if !in_place {
-                let moved = inputs
-                    .iter()
-                    .map(|&slot| Weighted::new(slot, gains[slot as usize] * gradient_scale));
-                scatter(simd, slots.row(gradient), slots, moved);
-                gather(simd, slots.row(gradient), slots, empty());
+            if in_place {
+                continue;
             }
+
+            if let Some(first) = first_position {
+                for (position, &slot) in (first..).zip(inputs) {
+                    update_positioned(
+                        simd,
+                        slots.row(gradient),
+                        slots.row(slot),
+                        outputs.row(position),
+                        weight(slot),
+                        gain(slot),
+                    );
+                }
+            } else {
+                scatter(
+                    simd,
+                    slots.row(gradient),
+                    slots,
+                    inputs.iter().map(|&slot| Weighted::new(slot, gain(slot))),
+                );
+            }
+            gather(simd, slots.row(gradient), slots, empty());
         }
+        chunk.slots = blocks;
+    }
+
+    #[inline(always)]
+    fn train_tile<S: Simd>(&mut self, simd: S, tile: &Tile) {
+        let has_locks = !self.rules.output_locks.is_empty();
+        if has_locks {
+            self.hold(tile.outputs, tile.targets);
+        }
+        tile.train(simd, &mut self.scratch);
+        if has_locks {
+            self.pull_back(tile.outputs, tile.targets);
+        }
+        self.tally.n_scored += (tile.hidden.len() * tile.targets.len()) as u64;
     }
 }

@@ -53,7 +53,7 @@ pub(super) fn train(job: &Job, planner: Planner, input: &mut Table, output: &mut
         job,
         planner: Padded(Mutex::new(planner)),
         input: Padded(Mutex::new(input)),
-        output: Padded(Mutex::new((OutputStage::new(job), output))),
+        output: Padded(Mutex::new((OutputStage::new(&job.rules), output))),
         ring: Default::default(),
         planned: Counter::default(),
         composed: Counter::default(),
@@ -135,17 +135,17 @@ impl Pipeline<'_, '_> {
     }
 
     fn try_input(&self) -> bool {
-        let Job { set, inputs, schedule, .. } = self.job;
+        let Job { rules, inputs, schedule, .. } = self.job;
         let lag = usize::from(schedule.lag);
         let can_compose = |next| next <= self.written.get() + lag && next < self.planned.get();
         let can_write = |next: usize| {
             next < self.trained.get() && self.composed.get() >= self.total.get().min(next + 1 + lag)
         };
         self.try_step(&self.input.0, &self.composed, can_compose, |table, chunk| {
-            input_stage::compose(*set, inputs, table.rows(), chunk);
+            input_stage::compose(rules.set, inputs, table.rows(), chunk);
             true
         }) || self.try_step(&self.input.0, &self.written, can_write, |table, chunk| {
-            input_stage::write_back(*set, table.rows(), chunk);
+            input_stage::write_back(rules.set, table.rows(), chunk);
             true
         })
     }

@@ -30,6 +30,7 @@ pub(super) struct Planner<'a> {
     current: Option<(Piece<'a>, Stream)>,
     /// The ids of the last chunk, if changes are carried over from it.
     previous_ids: Option<Vec<u32>>,
+    /// The slot of each position within reach, then of each label.
     slot_at: Vec<u32>,
     progress: Range<f64>,
     n_planned: usize,
@@ -78,7 +79,7 @@ impl<'a> Planner<'a> {
             });
             let n_taken = piece.centres.len().min(end - self.n_planned);
             self.plan_centres(
-                piece.line,
+                &piece,
                 piece.centres.start..piece.centres.start + n_taken,
                 &mut random,
                 chunk,
@@ -95,17 +96,22 @@ impl<'a> Planner<'a> {
 
     fn plan_centres(
         &mut self,
-        line: &[u32],
+        &Piece { line, labels, .. }: &Piece,
         centres: Range<usize>,
         random: &mut Stream,
         chunk: &mut Chunk,
     ) {
-        let Job { settings, pattern, objective, .. } = self.job;
+        let Job { settings, pattern, objective, n_words, .. } = self.job;
         let around = |range: Range<usize>, radius: usize| {
             range.start.saturating_sub(radius)..line.len().min(range.end.saturating_add(radius))
         };
-        let reached = around(centres.clone(), pattern.input_reach(settings.window));
-        self.assign_slots(&line[reached.clone()], chunk);
+        let reached = pattern
+            .input_reach(settings.window)
+            .map_or(0..0, |reach| around(centres.clone(), reach));
+        self.assign_slots(
+            line[reached.clone()].iter().copied().chain(labels.iter().map(|label| n_words + label)),
+            chunk,
+        );
         for centre in centres {
             let radius = if settings.fixed_window {
                 settings.window
@@ -120,19 +126,22 @@ impl<'a> Planner<'a> {
                     chunk.inputs.extend(
                         inputs.positions().map(|position| self.slot_at[position - reached.start]),
                     );
+                    if inputs.with_labels {
+                        chunk.inputs.extend_from_slice(&self.slot_at[reached.len()..]);
+                    }
                     objective.add_targets(line[target], random, chunk);
-                    chunk.end_example();
+                    chunk.end_example(inputs.n_before());
                 },
             );
         }
     }
 
-    fn assign_slots(&mut self, ids: &[u32], chunk: &mut Chunk) {
+    fn assign_slots(&mut self, ids: impl Iterator<Item = u32> + Clone, chunk: &mut Chunk) {
         let previous_ids = self.previous_ids.as_deref().unwrap_or_default();
         // Reading first, with no branch to mispredict, lets the cache misses overlap.
-        ids.iter().for_each(|&id| prefetch(&self.index.0, id as usize));
+        ids.clone().for_each(|id| prefetch(&self.index.0, id as usize));
         self.slot_at.clear();
-        for &id in ids {
+        for id in ids {
             let slot = &mut self.index.0[id as usize];
             // Clamped rather than tested for range, which would be one more unpredictable branch.
             let holds_id = |ids: &[u32]| {

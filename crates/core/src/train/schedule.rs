@@ -4,14 +4,14 @@
 //! as the rate grows and as words share more of their rows.
 
 use super::batch::keep_probabilities;
-use super::{Architecture, CbowGradient, CbowHidden, Loss, TrainSettings};
+use super::{CbowGradient, CbowHidden, Loss, TrainSettings};
 use crate::InputMap;
 use crate::kernel::MAX_INPUTS;
 
 /// Longer chunks are no faster.
 const MAX_CHUNK: usize = 128;
 /// Both budgets are a fraction of what first showed harm with one-letter n-grams, a four-letter
-/// alphabet and rates up to 0.5; `tests/stability.rs` in the `subword` crate holds those cases.
+/// alphabet and rates up to 0.5; `tests/model/stability.rs` in the `subword` crate holds those cases.
 const CHUNK_BUDGET: f64 = 0.3;
 const TILE_BUDGET: f64 = 0.55;
 
@@ -39,8 +39,8 @@ impl Schedule {
         let stiffness = if settings.loss == Loss::Ns { 1.0 } else { 2.0 };
         let rate = settings.lr.max(settings.min_lr) * stiffness;
         let mut push = rate * pairs * overlap;
-        if (settings.architecture, settings.cbow_hidden, settings.cbow_gradient)
-            == (Architecture::Cbow, CbowHidden::Sum, CbowGradient::Whole)
+        if (settings.architecture.joins_inputs(), settings.cbow_hidden, settings.cbow_gradient)
+            == (true, CbowHidden::Sum, CbowGradient::Whole)
         {
             let mean_rows: f64 = (0..)
                 .zip(&frequencies)

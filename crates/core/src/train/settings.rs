@@ -51,7 +51,7 @@ pub enum Parallel {
 }
 
 /// Everything that decides the result of training, beside the text and the start values.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TrainSettings {
     pub seed: u64,
     pub architecture: Architecture,
@@ -63,6 +63,10 @@ pub struct TrainSettings {
     pub noise_exponent: f64,
     pub cbow_hidden: CbowHidden,
     pub cbow_gradient: CbowGradient,
+    /// CBOW multiplies each input by a learnt vector for its position in the window.
+    pub position_weights: bool,
+    /// DBOW also trains skip-gram on the words. To freeze the words of DM, lock their rows.
+    pub train_words: bool,
     pub ns_saturation: Saturation,
     pub hs_saturation: Saturation,
     pub epochs: usize,
@@ -78,6 +82,7 @@ pub struct TrainSettings {
     pub lag: bool,
     pub parallel: Parallel,
     /// `None` follows `EXP_SIMD`.
+    #[serde(skip)]
     pub instruction_set: Option<InstructionSet>,
 }
 
@@ -93,6 +98,8 @@ impl Default for TrainSettings {
             noise_exponent: 0.75,
             cbow_hidden: CbowHidden::Mean,
             cbow_gradient: CbowGradient::Whole,
+            position_weights: false,
+            train_words: true,
             ns_saturation: Saturation::Saturate,
             hs_saturation: Saturation::Saturate,
             epochs: 5,
@@ -123,6 +130,16 @@ impl TrainSettings {
             return Ok(());
         };
         Err(Error::Invalid(problem.into()))
+    }
+
+    pub(super) fn has_positions(&self) -> bool {
+        self.position_weights && self.architecture == Architecture::Cbow
+    }
+
+    /// The rows of the output table: those of [`Loss::output_rows`], then any position weights.
+    pub fn output_rows(&self, n_words: usize) -> usize {
+        let (word_rows, node_rows) = self.loss.output_rows(n_words);
+        word_rows + node_rows + if self.has_positions() { 2 * self.window } else { 0 }
     }
 
     /// The rate after `progress` (0 to 1) of the run.

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2};
 
 use super::chunk::{Chunk, slice};
 use super::*;
-use crate::kernel::Target;
+use crate::kernel::{InstructionSet, Target};
 use crate::random::Key;
 use crate::{HuffmanTree, TextSettings};
 
@@ -13,6 +13,7 @@ struct Example {
     inputs: Vec<u32>,
     targets: Vec<(Target, Saturation)>,
     rate: f64,
+    n_before: usize,
 }
 
 /// Words made of overlapping rows, some repeated and some locked.
@@ -46,6 +47,9 @@ fn every_variant() -> Vec<TrainSettings> {
     let mut variants = Vec::new();
     for loss in [Loss::Ns, Loss::Hs, Loss::Both] {
         variants.push(plain(Architecture::SkipGram, loss));
+        variants.push(plain(Architecture::Dm, loss));
+        variants.push(plain(Architecture::Dbow, loss));
+        variants.push(TrainSettings { train_words: false, ..plain(Architecture::Dbow, loss) });
         for cbow_hidden in [CbowHidden::Mean, CbowHidden::Sum] {
             for cbow_gradient in [CbowGradient::Whole, CbowGradient::Divided] {
                 variants.push(TrainSettings {
@@ -64,10 +68,14 @@ impl Case {
     fn new(text: &str, settings: TrainSettings, dim: usize) -> Self {
         let corpus = Corpus::from_text(text, &TextSettings::default()).unwrap();
         let vocabulary = corpus.vocabulary(1, None).unwrap();
-        let n_words = vocabulary.len() as u32;
+        let n_labels =
+            if settings.architecture.has_documents() { corpus.labels().names().len() } else { 0 };
+        let n_words = (vocabulary.len() + n_labels) as u32;
         let rows = (0..n_words)
             .map(|word| {
-                [word, n_words + word % 3, n_words + word % 4][..1 + word as usize % 3].to_vec()
+                [word, n_words + word % 3, n_words + word % 4]
+                    [..if (word as usize) < vocabulary.len() { 1 + word as usize % 3 } else { 1 }]
+                    .to_vec()
             })
             .collect();
         let locks = (0..n_words + 4)
@@ -92,14 +100,15 @@ impl Case {
     }
 
     fn start(&self) -> [Table; 2] {
-        let (word_rows, node_rows) = self.settings.loss.output_rows(self.vocabulary.len());
-        [(self.locks.len(), 1), (word_rows + node_rows, 2)].map(|(n_rows, seed)| {
-            let mut table = Table::seeded(n_rows, self.dim, seed).unwrap();
-            table
-                .view_mut()
-                .mapv_inplace(|value| value * self.spread * (self.dim as f32).powf(0.75));
-            table
-        })
+        [(self.locks.len(), 1), (self.settings.output_rows(self.vocabulary.len()), 2)].map(
+            |(n_rows, seed)| {
+                let mut table = Table::seeded(n_rows, self.dim, seed).unwrap();
+                table
+                    .view_mut()
+                    .mapv_inplace(|value| value * self.spread * (self.dim as f32).powf(0.75));
+                table
+            },
+        )
     }
 
     fn tuned(&self) -> (Tables, f64) {
@@ -110,9 +119,9 @@ impl Case {
 
     /// What the planner asks for in the first epoch.
     fn examples(&self) -> Vec<Example> {
-        let Trainer { job, mut source, mut index, .. } = self.trainer();
+        let Trainer { job, mut source, labels, mut index, .. } = self.trainer();
         let batch = source.batch(0, 0).unwrap();
-        let pieces = batch.pieces();
+        let pieces = batch.pieces(labels.as_deref());
         let (mut planner, mut chunk) =
             (Planner::new(&job, &mut index, job.schedule, &pieces, 0.0..1.0), Chunk::default());
         let mut examples = Vec::new();
@@ -132,6 +141,7 @@ impl Case {
                         })
                         .collect(),
                     rate: chunk.rate.into(),
+                    n_before: example.n_before as usize,
                 }
             }));
         }
@@ -146,7 +156,7 @@ impl Case {
             .map(|&row| row as usize)
             .collect();
         let (per_row, is_cbow) =
-            (1.0 / rows.len() as f64, self.settings.architecture == Architecture::Cbow);
+            (1.0 / rows.len() as f64, self.settings.architecture.joins_inputs());
         let weight =
             if is_cbow && self.settings.cbow_hidden == CbowHidden::Sum { 1.0 } else { per_row };
         (
@@ -167,8 +177,7 @@ impl Case {
 
     /// The rule of the method, one output row at a time. A skip-gram window meets each row at once.
     fn reference_step(&self, example: &Example, [input, output]: &mut Tables) -> f64 {
-        let size =
-            if self.settings.architecture == Architecture::Cbow { example.inputs.len() } else { 1 };
+        let size = if self.settings.architecture.joins_inputs() { example.inputs.len() } else { 1 };
         let hidden: Vec<_> =
             example.inputs.chunks(size).map(|inputs| self.hidden(inputs, input)).collect();
         let (mut gradients, mut loss) = (vec![Array1::<f64>::zeros(self.dim); hidden.len()], 0.0);
@@ -200,7 +209,7 @@ impl Case {
     fn check_against_reference(mut self) {
         let (mut expected, examples) = (widened(self.start()), self.examples());
         let pairs = |example: &Example| {
-            if self.settings.architecture == Architecture::Cbow {
+            if self.settings.architecture.joins_inputs() {
                 1.0
             } else {
                 example.inputs.len() as f64
@@ -308,19 +317,39 @@ fn updates_are_gradients_up_to_the_count_factor() {
         negative_sharing: Sharing::Window,
         ..plain(Architecture::SkipGram, loss)
     });
-    for settings in every_variant().into_iter().chain(shared) {
+    for settings in every_variant()
+        .into_iter()
+        .chain(shared)
+        .chain([TrainSettings { position_weights: true, ..plain(Architecture::Cbow, Loss::Both) }])
+    {
         let mut case = Case::new(
             "a b c d e f",
             TrainSettings { lr: RATE, min_lr: RATE, fixed_window: true, ..settings },
             5,
         );
-        case.rows = (0..6).map(|word| vec![word, 6 + word % 4]).collect();
+        let n_inputs = case.rows.len() as u32;
+        case.rows = (0..n_inputs).map(|id| vec![id, n_inputs + id % 4]).collect();
         case.spread = 0.5;
         let examples = case.examples();
-        let size = if case.settings.architecture == Architecture::Cbow { 5 } else { 1 };
+        let size =
+            if case.settings.architecture.joins_inputs() { examples[0].inputs.len() } else { 1 };
         let total_loss = |[input, output]: &Tables| {
             let of = |example: &Example| {
-                let hidden = example.inputs.chunks(size).map(|inputs| case.hidden(inputs, input));
+                let positioned = |(index, &id): (usize, &u32)| {
+                    (&output.row(output.nrows() - 5 - example.n_before + index) + 1.0)
+                        * case.hidden(&[id], input)
+                        / 5.0
+                };
+                let hidden = example.inputs.chunks(size).map(|inputs| {
+                    match case.settings.position_weights {
+                        true => inputs
+                            .iter()
+                            .enumerate()
+                            .map(positioned)
+                            .fold(Array1::zeros(case.dim), |sum, part| sum + part),
+                        false => case.hidden(inputs, input),
+                    }
+                });
                 hidden
                     .map(|h| {
                         example
@@ -339,7 +368,6 @@ fn updates_are_gradients_up_to_the_count_factor() {
         let (_, weight, share) = case.bag(&examples[0].inputs[..size]);
         for table in 0..2 {
             let update = (&trained[table] - &start[table]) / RATE;
-            let tolerance = 0.05 * update.fold(0.0, |most: f64, value| most.max(value.abs()));
             for (place, &update) in update.indexed_iter() {
                 let [up, down] = [1e-5, -1e-5].map(|nudge| {
                     let mut tables = start.clone();
@@ -353,7 +381,7 @@ fn updates_are_gradients_up_to_the_count_factor() {
                 };
                 let expected = -factor * (up - down) / 2e-5;
                 assert!(
-                    (update - expected).abs() < tolerance,
+                    (update - expected).abs() < 0.03 * expected.abs() + 0.02,
                     "{update} for {expected} in table {table}, {:?}",
                     case.settings
                 );
@@ -434,4 +462,33 @@ fn a_path_has_the_opposite_of_its_code_bits_as_labels() {
         .map(|(target, _)| (target.row(), !target.label()))
         .collect();
     assert_eq!(path, HuffmanTree::new(&[4, 2, 2, 1, 1]).path(4).collect::<Vec<_>>());
+}
+
+#[test]
+fn each_token_meets_the_labels_of_its_own_document() {
+    let lengths = [5000, 1, 3, 4091, 9000, 2];
+    let text: String = (0..)
+        .zip(lengths)
+        .map(|(document, length)| format!("w{document} ").repeat(length) + "\n\n")
+        .collect();
+    let case = Case::new(
+        &text,
+        TrainSettings {
+            train_words: false,
+            negatives: 0,
+            chunk: None,
+            ..plain(Architecture::Dbow, Loss::Ns)
+        },
+        1,
+    );
+    let examples = case.examples();
+    assert_eq!(examples.len(), lengths.iter().sum());
+    for Example { inputs, targets, .. } in examples {
+        assert_eq!(
+            case.vocabulary.words().get(targets[0].0.row() as usize),
+            &format!("w{}", inputs[0] - 6)
+        );
+    }
+    assert!((0..6).all(|document| case.corpus.document(document).unwrap()
+        == vec![format!("w{document}"); lengths[document]].join(" ").as_bytes()));
 }

@@ -10,6 +10,7 @@ use embed_core::{Error, Result, files};
 use hashbrown::HashSet;
 
 use crate::{Analogies, Benchmark, Task};
+pub(crate) use sheet::number;
 use sheet::{Lines, Sheet};
 
 /// A way to read a file, and how many rows it fits.

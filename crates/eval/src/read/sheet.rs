@@ -153,7 +153,7 @@ fn split(line: &str, separator: Option<u8>) -> Vec<String> {
 }
 
 /// A finite number, with a decimal point or comma.
-pub(super) fn number(cell: &str) -> Option<f64> {
+pub(crate) fn number(cell: &str) -> Option<f64> {
     let value = cell.parse().or_else(|_| cell.replacen(',', ".", 1).replacen('−', "-", 1).parse());
     value.ok().filter(|value: &f64| value.is_finite())
 }

@@ -12,7 +12,9 @@ use crate::config::Config;
 use crate::data::Library;
 use crate::plan::settings;
 use crate::results::CONFIG;
-use crate::scoring::{SCORE_COLUMNS, cautions, is_main_metric, readable, score_cells, with_space};
+use crate::scoring::{
+    SCORE_COLUMNS, cautions, is_main_metric, readable, score_cells, with_benchmark_space,
+};
 use crate::sheet::{Sheet, cell};
 
 #[derive(clap::Args)]
@@ -54,7 +56,7 @@ impl Evaluate {
         let loaded = Library::default().benchmarks(&self.benchmarks, Path::new(""), &values)?;
         let benchmarks: Vec<&Benchmark> = loaded.iter().map(|loaded| &loaded.benchmark).collect();
         let answer = |model: &Path| {
-            with_space(&open(model)?, values.get("eval.vectors"), &settings, |space| {
+            with_benchmark_space(&open(model)?, values.get("eval.vectors"), &settings, |space| {
                 Ok(benchmarks
                     .iter()
                     .map(|benchmark| space.answer(benchmark))

@@ -34,7 +34,7 @@ MODEL is a file in any format that exp reads, or the results folder of a single 
 
 Environment:
   EXP_DATA    the folder of downloaded or supplied data sets
-  EXP_CACHE   the folder for token ids while a run lasts
+  EXP_CACHE   the folder for tokenised corpora
   EXP_MIRROR  a server that holds the catalogue's downloads
   EXP_SIMD    avx512, avx2, neon or none: caps the instruction set";
 
@@ -64,6 +64,8 @@ enum Command {
     },
     /// Print the vector of each word on standard input
     Vectors(query::Vectors),
+    /// Print a paragraph vector for each line of standard input
+    Infer(query::Infer),
     /// Print the nearest neighbours of a word, or of each word on standard input
     Nn(query::Nearest),
     /// A is to B as C is to what? Without words, reads three a line from standard input
@@ -123,6 +125,7 @@ impl Command {
                 Ok(())
             }
             Self::Vectors(command) => command.run(out),
+            Self::Infer(command) => command.run(out),
             Self::Nn(command) => command.run::<1>(out),
             Self::Analogy(command) => command.run::<3>(out),
             Self::Info { model } => query::info(&open(&model)?, out),

@@ -10,7 +10,7 @@ use embed_core::{Error, files};
 use eval::Space;
 use ndarray::Array1;
 use rayon::prelude::*;
-use subword::{Model, Peek};
+use subword::{InferSettings, Model, Peek};
 
 use super::open;
 use crate::config::Config;
@@ -75,13 +75,23 @@ impl Vectors {
             n_asked += items.len();
             let model = match (&mut model, &peek) {
                 (None, Some(peek)) if n_asked <= PEEK_WORDS => {
-                    return print_vectors(&items, true, peek.dim(), |word| peek.vector(word), out);
+                    return print_vectors(
+                        &items,
+                        true,
+                        peek.dim(),
+                        |item| peek.vector(items[item]),
+                        out,
+                    );
                 }
                 (Some(model), _) => model,
                 (model, _) => model.insert(Model::open(&file)?),
             };
-            let vector = |item: &[u8]| {
-                if self.sentences { model.sentence_vector(words(item)) } else { model.vector(item) }
+            let vector = |item: usize| {
+                if self.sentences {
+                    model.sentence_vector(words(items[item]))
+                } else {
+                    model.vector(items[item])
+                }
             };
             print_vectors(&items, !self.sentences, model.dim(), vector, out)
         })
@@ -93,16 +103,17 @@ fn print_vectors(
     items: &[&[u8]],
     labelled: bool,
     dim: usize,
-    vector: impl Fn(&[u8]) -> Option<Array1<f32>> + Sync,
+    vector: impl Fn(usize) -> Option<Array1<f32>> + Sync,
     out: &mut dyn Write,
 ) -> Result<()> {
-    const ITEMS_PER_TASK: usize = 64;
+    const ITEMS_PER_TASK: usize = 32;
     const ITEMS_IN_MEMORY: usize = 32 * ITEMS_PER_TASK;
-    let print = |items: &[&[u8]]| {
-        let mut text = Vec::new();
-        for &item in items {
-            let vector = vector(item).unwrap_or_else(|| {
-                eprintln!("`{}` {NO_VECTOR}; its line holds zeros", item.as_bstr());
+    let print = |first: usize| {
+        let mut text = Vec::with_capacity(ITEMS_PER_TASK * dim * 14);
+        for (index, &item) in items.iter().enumerate().skip(first).take(ITEMS_PER_TASK) {
+            let vector = vector(index).unwrap_or_else(|| {
+                let why = if labelled { NO_VECTOR } else { "has no known word" };
+                eprintln!("`{}` {why}; its line holds zeros", item[..item.len().min(60)].as_bstr());
                 Array1::zeros(dim)
             });
             let start = text.len();
@@ -113,15 +124,60 @@ fn print_vectors(
         }
         text
     };
-    for items in items.chunks(ITEMS_IN_MEMORY) {
-        items
-            .par_chunks(ITEMS_PER_TASK)
-            .map(print)
-            .collect::<Vec<_>>()
-            .iter()
-            .try_for_each(|text| out.write_all(text))?;
+    for first in (0..items.len()).step_by(ITEMS_IN_MEMORY) {
+        let tasks = (first..items.len().min(first + ITEMS_IN_MEMORY))
+            .into_par_iter()
+            .step_by(ITEMS_PER_TASK);
+        tasks.map(print).collect::<Vec<_>>().iter().try_for_each(|text| out.write_all(text))?;
     }
     Ok(())
+}
+
+#[derive(clap::Args)]
+pub struct Infer {
+    model: PathBuf,
+    /// Passes over each text [default: the epochs of training]
+    #[arg(long)]
+    passes: Option<usize>,
+    /// The rate at the start [default: that of training]
+    #[arg(long)]
+    lr: Option<f64>,
+    /// The rate at the end [default: that of training]
+    #[arg(long)]
+    min_lr: Option<f64>,
+    /// [default: that of training]
+    #[arg(long)]
+    seed: Option<u64>,
+    /// Print each training label and its vector instead
+    #[arg(long, conflicts_with_all = ["passes", "lr", "min_lr", "seed"])]
+    labels: bool,
+}
+
+impl Infer {
+    pub fn run(self, out: &mut dyn Write) -> Result<()> {
+        let Self { model, passes, lr, min_lr, seed, labels } = self;
+        let model = open(&model)?;
+        if labels {
+            let (labels, vectors) = model.labels()?;
+            let labels: Vec<&[u8]> = labels.iter().map(String::as_bytes).collect();
+            return print_vectors(
+                &labels,
+                true,
+                model.dim(),
+                |row| Some(vectors.view().row(row).to_owned()),
+                out,
+            );
+        }
+        let inferrer = model.inferrer(&InferSettings { passes, lr, min_lr, seed })?;
+        for_each_batch(out, |texts, out| {
+            let vectors = inferrer.infer(texts);
+            ensure!(
+                vectors.iter().flatten().flatten().all(|value| value.is_finite()),
+                "inference diverged; lower --lr"
+            );
+            print_vectors(texts, false, model.dim(), |text| vectors[text].clone(), out)
+        })
+    }
 }
 
 #[derive(clap::Args)]

@@ -92,8 +92,16 @@ fn has_init(values: &Values) -> bool {
     values.path("train.init").is_some()
 }
 
-fn is_cbow(values: &Values) -> bool {
-    values.get::<Architecture>("model.architecture") == Architecture::Cbow
+fn architecture(values: &Values) -> Architecture {
+    values.get("model.architecture")
+}
+
+fn joins_inputs(values: &Values) -> bool {
+    architecture(values).joins_inputs()
+}
+
+pub fn has_documents(values: &Values) -> bool {
+    architecture(values).has_documents()
 }
 
 #[rustfmt::skip]
@@ -109,8 +117,9 @@ pub static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
         key("corpus.source", synthetic::CORPUS, Data.list(), "Catalogue names, files or folders; plain, gz, bz2, xz, zst, zip or tar."),
         choice("corpus.tokenizer", text.tokenizer, "`words` splits at white space, trims punctuation from the ends and normalises to NFC. `whitespace` takes tokens as they stand, split as fastText does."),
         flag("corpus.lowercase", text.lowercase, "Lower-case the text."),
-        choice("corpus.boundary", text.boundary, "What windows never cross. `blank_line` suits hard-wrapped text."),
+        choice("corpus.boundary", text.boundary, "What windows never cross, and what ends a document. `blank_line` suits hard-wrapped text."),
         key("corpus.max_tokens", 0, Whole(0, ANY), "Read only this many tokens; 0 reads all."),
+        key("corpus.label_columns", NONE, Whole(1, 1000).list(), "For tab-separated lines: the columns, from 1, that hold a document's labels, split by commas. The text is the last column. Without them a document's label is its number."),
 
         key("synthetic.tokens", generated.tokens, Whole(1, ANY), "Length of the generated corpus.").when(is_generated),
         key("synthetic.concepts", generated.concepts, Whole(50, 20_000), "Meanings in the generated language. Each has four stems.").when(is_generated),
@@ -127,21 +136,25 @@ pub static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
         flag("model.fixed_window", train.fixed_window, "Always use the whole window, rather than a radius drawn for each position."),
         key("model.negatives", train.negatives, Whole(0, 1000), "Noise words for each example.").when(has_negatives),
         key("model.noise_exponent", train.noise_exponent, Number(-10.0, 10.0), "Noise words are drawn by their count to this power.").when(has_negatives),
-        choice("model.cbow_hidden", train.cbow_hidden, "How CBOW joins the rows of a window.").when(is_cbow),
-        choice("model.cbow_gradient", train.cbow_gradient, "Whether each row of a CBOW window gets the whole gradient, or that divided by the number of rows.").when(is_cbow),
+        choice("model.cbow_hidden", train.cbow_hidden, "How CBOW and DM join the rows of a window.").when(joins_inputs),
+        choice("model.cbow_gradient", train.cbow_gradient, "Whether each row of a CBOW window gets the whole gradient, or that divided by the number of rows.").when(joins_inputs),
+        flag("model.position_weights", train.position_weights, "Multiply each input of CBOW by a learnt vector for its position in the window.").when(|values| architecture(values) == Architecture::Cbow),
+        flag("model.train_words", train.train_words, "With `dbow` and `dm`: train the word rows too. DBOW does so by skip-gram.").when(has_documents),
         choice("model.ns_saturation", train.ns_saturation, "For a negative-sampling score beyond ±6: take the sigmoid as 0 or 1, or skip the update.").when(has_negatives),
         choice("model.hs_saturation", train.hs_saturation, "The same for hierarchical softmax.").when(has_paths),
 
         key("subword.minn", ngrams.lengths().start(), Whole(0, 100), "The shortest n-gram, in characters; at least 1 with subwords.").when(has_subwords),
         key("subword.maxn", ngrams.lengths().end(), Whole(0, 100), "The longest n-gram; 0 turns subwords off."),
         key("subword.buckets", ngrams.n_buckets(), Whole(0, 1 << 31), "N-grams are hashed into this many buckets. Only those in use take memory.").when(has_subwords),
+        key("subword.lengths", NONE, Whole(1, 100).list(), "The n-gram lengths to use, in place of `minn` to `maxn`.").when(has_subwords),
+        flag("subword.hashing", true, "False gives each n-gram of the vocabulary a row of its own, and any other n-gram none.").when(has_subwords),
 
         key("train.epochs", train.epochs, Whole(0, 100_000), "Passes over the text."),
         key("train.lr", train.lr, Number(0.0, 1e12), "The learning rate at the start."),
         key("train.min_lr", train.min_lr, Number(0.0, 1e12), "The rate falls linearly to this."),
         key("train.subsample", train.subsample, Number(0.0, 1.0), "A word of frequency f is kept with probability sqrt(t/f) + t/f; 0 keeps all."),
         flag("train.shuffle", train.shuffle, "Shuffle the lines in every epoch."),
-        choice("train.negative_sharing", train.negative_sharing, "`window` trains a whole skip-gram window against one set of output rows. `none` draws fresh negatives for every pair.").when(|values| !is_cbow(values)),
+        choice("train.negative_sharing", train.negative_sharing, "`window` trains a whole skip-gram window against one set of output rows. `none` draws fresh negatives for every pair.").when(|values| !joins_inputs(values)),
         key("train.chunk", 0, Whole(0, 100_000), "Positions between two updates of the input rows; 0 picks a stable length, and 1 is the plain algorithm."),
         flag("train.lag", train.lag, "Compose each chunk before the last one is written back, so that two threads can overlap."),
         choice("train.parallel", train.parallel, "`hogwild` scales to many cores, but does not repeat."),
@@ -152,9 +165,10 @@ pub static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
         key("locks.outputs", 1.0, Number(0.0, 1.0), "The factor of the output rows that `train.init` supplies."),
         key("locks.words", 1.0, Number(0.0, 1.0), "The factor of every word."),
         key("locks.ngrams", 1.0, Number(0.0, 1.0), "The factor of every n-gram bucket."),
+        key("locks.documents", 1.0, Number(0.0, 1.0), "The factor of every document label.").when(has_documents),
         key("locks.top_words", 0, Whole(0, ANY), "This many of the text's most frequent words take `locks.top`."),
         key("locks.top", 0.0, Number(0.0, 1.0), "Their factor.").when(|values| values.get::<u64>("locks.top_words") > 0),
-        key("locks.file", "", Path, "A file with a word on each line, and optionally its factor."),
+        key("locks.file", "", Path, "A file with a word or `label:NAME` on each line, and optionally its factor."),
         key("locks.listed", 0.0, Number(0.0, 1.0), "The factor of a word that `locks.file` gives none.").when(|values| values.path("locks.file").is_some()),
         flag("locks.own_row_only", false, "A word's factor holds for its own row alone, rather than for its buckets too."),
 
@@ -173,7 +187,12 @@ pub static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
         key("eval.resamples", eval.resamples, Whole(0, 100_000), "Bootstrap resamples behind each score's interval; 0 gives none."),
         flag("eval.split", eval.split, "Also score a dev and a test half of each benchmark."),
         key("eval.seed", eval.seed, Whole(0, ANY), "Seeds the bootstrap and the split."),
-        flag("eval.every_epoch", false, "Also score after each epoch, for learning curves."),
+        key("eval.rated_texts", NONE, Path.list(), "For `dbow` and `dm`, two files as in the Lee corpus: a text on each line, and a square matrix of their human ratings.").when(has_documents),
+        key("eval.labelled_texts", NONE, Path.list(), "Two files of `label<TAB>text` lines: each text of the second takes the label of its nearest in the first.").when(has_documents),
+        key("eval.self_retrieval", 1000, Whole(0, ANY), "At most this many training texts are inferred again, to see how often they find their own label.").when(has_documents),
+        key("eval.infer_passes", 0, Whole(0, 100_000), "Passes of inference over each text; 0 takes `train.epochs`.").when(has_documents),
+        key("eval.infer_lr", 0.0, Number(0.0, 1e12), "The rate at which inference starts; 0 takes `train.lr`.").when(has_documents),
+        flag("eval.every_epoch", false, "Also score the words after each epoch, for learning curves."),
 
         flag("output.keep_models", true, "Save every model. Unless it is set, only a run of one trial does."),
         key("output.export", NONE, Kind::choice_of::<Format>().list(), "Also write each model in these formats."),
@@ -197,7 +216,14 @@ pub static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
 });
 
 /// The keys that `train.init` gives where they are unset.
-pub const INHERITED: [&str; 4] = ["model.dim", "subword.minn", "subword.maxn", "subword.buckets"];
+pub const INHERITED: [&str; 6] = [
+    "model.dim",
+    "subword.minn",
+    "subword.maxn",
+    "subword.buckets",
+    "subword.lengths",
+    "subword.hashing",
+];
 
 /// The key's place in [`KEYS`], or a message with the likeliest name.
 pub fn find(name: &str) -> Result<usize, String> {

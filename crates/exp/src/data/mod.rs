@@ -1,6 +1,7 @@
 //! Corpora and benchmarks by name or path, and the hashes of their content.
 
 pub mod catalogue;
+pub mod documents;
 mod download;
 pub mod synthetic;
 pub mod word_list;
@@ -16,9 +17,10 @@ use subword::{Corpus, Model, TextSettings};
 
 use crate::config::Values;
 use crate::config::keys::Stage;
+use crate::plan::METHOD_VERSION;
 use catalogue::Supply;
 
-/// Where token ids are kept while a run lasts.
+/// Where tokenised corpora are kept. It may be emptied at any time.
 pub fn cache_folder() -> PathBuf {
     let from_env =
         |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
@@ -95,10 +97,20 @@ impl CorpusPlan {
                 &cache_folder(),
             )?),
             Text::Files(sources) => {
+                let cached =
+                    cache_folder().join(format!("{}-{METHOD_VERSION}.tokens", &self.id[..32]));
+                if let Ok(corpus) = Corpus::open(&cached, &self.settings, &cache_folder()) {
+                    return Ok(corpus);
+                }
                 let paths: Vec<&Path> =
                     sources.iter().map(|source| source.path.as_path()).collect();
                 let corpus = Corpus::read(&paths, &self.settings, &cache_folder())?;
                 sources.iter().try_for_each(Source::check_unchanged)?;
+                if let Err(error) = corpus.save(&cached) {
+                    eprintln!(
+                        "The tokens were not cached, so the next run reads the text again: {error}"
+                    );
+                }
                 Ok(corpus)
             }
         }
@@ -167,6 +179,7 @@ impl Library {
             lowercase: values.get("corpus.lowercase"),
             boundary: values.get("corpus.boundary"),
             max_tokens: values.optional("corpus.max_tokens"),
+            label_columns: values.get("corpus.label_columns"),
         };
         let mut default_benchmarks = catalogue::ENGLISH;
         for entry in entries {

@@ -13,8 +13,9 @@ use anyhow::{Result, bail};
 use embed_core::{Loss, Parallel};
 use subword::ModelSettings;
 
-use crate::config::keys::Stage;
+use crate::config::keys::{Stage, has_documents};
 use crate::config::{Config, Values};
+use crate::data::documents::DocumentBenchmarks;
 use crate::data::{CorpusPlan, Library, LoadedBenchmark, Source, Text};
 use crate::export::Format;
 use crate::scoring::Scored;
@@ -54,6 +55,7 @@ pub struct Method {
     pub settings: eval::Settings,
     pub vectors: Scored,
     pub benchmarks: Vec<Arc<LoadedBenchmark>>,
+    pub documents: Option<DocumentBenchmarks>,
     pub every_epoch: bool,
     fingerprint: String,
 }
@@ -165,15 +167,13 @@ impl Plan {
             &base.get::<String>("study.select"),
             names.iter().copied().collect(),
         )?;
+        let names: Vec<&str> =
+            names.into_iter().chain(["rated-texts", "labelled-texts", "self-retrieval"]).collect();
         for shown in base.get::<Vec<String>>("plot.benchmarks") {
             let whole = names
                 .iter()
                 .find(|name| shown.strip_prefix(**name).is_some_and(|rest| rest.starts_with('/')));
-            check(
-                "plot.benchmarks",
-                whole.map_or(&shown, |name| name),
-                names.iter().copied().collect(),
-            )?;
+            check("plot.benchmarks", whole.map_or(&shown, |name| name), names.clone())?;
         }
         Ok(())
     }
@@ -300,10 +300,15 @@ impl Builder {
     }
 
     fn method(&mut self, values: &Values, corpus: &CorpusPlan) -> Result<Arc<Method>> {
-        let own = values.fingerprint(|key| key.stage() == Stage::Evaluation);
+        let own =
+            values.fingerprint(|key| key.stage() == Stage::Evaluation && (key.applies)(values));
+        let texts = has_documents(values).then(|| {
+            ["eval.rated_texts", "eval.labelled_texts"].map(|key| &values.setting(key).label)
+        });
         let (named, candidates) =
             (values.setting("eval.benchmarks"), &values.setting("eval.candidates").label);
-        let lookup = [own.as_str(), &named.label, candidates, &corpus.id].join("\0");
+        let lookup =
+            [own.as_str(), &named.label, candidates, &corpus.id, &format!("{texts:?}")].join("\0");
         if let Some(method) = self.methods.get(&lookup) {
             return Ok(method.clone());
         }
@@ -317,10 +322,13 @@ impl Builder {
             .library
             .benchmarks(&names, &named.origin.folder, values)
             .map_err(|error| named.origin.error(format!("{error:#}")))?;
-        let content: Vec<_> = benchmarks
+        let documents =
+            texts.map(|_| DocumentBenchmarks::read(values, &self.library)).transpose()?;
+        let mut content: Vec<_> = benchmarks
             .iter()
             .map(|loaded| (loaded.benchmark.name.clone(), loaded.hash.clone()))
             .collect();
+        content.extend(documents.iter().flat_map(|documents| documents.hashes.clone()));
         let settings = settings::evaluation(values)?;
         let fingerprint = blake3::hash(
             format!("{own} {content:?} {:?} {}", settings.candidates, settings.split).as_bytes(),
@@ -331,6 +339,7 @@ impl Builder {
             settings,
             vectors: values.get("eval.vectors"),
             benchmarks,
+            documents,
             every_epoch: values.get("eval.every_epoch"),
             fingerprint,
         };

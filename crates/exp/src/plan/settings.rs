@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use subword::{LockFactor, Locks, Model, ModelSettings, Ngrams, TrainSettings};
+use toml::Value;
 
 use crate::config::keys::INHERITED;
 use crate::config::{Setting, Values};
@@ -18,20 +19,25 @@ pub fn has_empty_ngram_range(values: &Values) -> bool {
 pub fn inherit(values: &Values, init: &Model) -> Result<Values> {
     let mut values = values.clone();
     let origin = values.setting("train.init").origin.clone();
-    let given = match init.ngrams() {
-        Some(ngrams) => [
-            Some(*ngrams.lengths().start()),
-            Some(*ngrams.lengths().end()),
-            Some(ngrams.n_buckets()),
-        ],
+    let mut given: Vec<Option<Value>> = vec![Some((init.dim() as u32).into())];
+    given.extend(match init.ngrams() {
+        Some(ngrams) => {
+            let numbers = [*ngrams.lengths().start(), *ngrams.lengths().end(), ngrams.n_buckets()]
+                .map(|number| Some(number.into()));
+            [
+                &numbers[..],
+                &[ngrams.listed_lengths().map(Value::from), Some(ngrams.is_hashed().into())],
+            ]
+            .concat()
+        }
         // Plain vectors start a subword model only if the config asks for one.
-        None => [None, INHERITED[1..].iter().all(|key| !values.is_set(key)).then_some(0), None],
-    };
-    for (key, value) in
-        INHERITED.into_iter().zip([Some(init.dim() as u32)].into_iter().chain(given))
-    {
+        None => {
+            vec![None, INHERITED[1..].iter().all(|key| !values.is_set(key)).then_some(0.into())]
+        }
+    });
+    for (key, value) in INHERITED.into_iter().zip(given) {
         if let Some(value) = value.filter(|_| !values.is_set(key)) {
-            values.set(&Setting::new(key, &value.into(), &origin)?);
+            values.set(&Setting::new(key, &value, &origin)?);
         }
     }
     Ok(values)
@@ -50,6 +56,7 @@ fn locks(values: &Values) -> Result<Locks> {
         outputs: factor("locks.outputs")?,
         words: factor("locks.words")?,
         ngrams: factor("locks.ngrams")?,
+        documents: factor("locks.documents")?,
         top: (
             values.get("locks.top_words"),
             if values.get::<u64>("locks.top_words") > 0 {
@@ -67,9 +74,17 @@ fn locks(values: &Values) -> Result<Locks> {
 }
 
 pub fn model(values: &Values, init: Option<Arc<Model>>) -> Result<ModelSettings> {
-    let ngrams = values
-        .optional("subword.maxn")
-        .map(|maxn| Ngrams::new(values.get("subword.minn"), maxn, values.get("subword.buckets")));
+    let ngrams = values.optional("subword.maxn").map(|maxn| {
+        let (buckets, listed) =
+            (values.get("subword.buckets"), values.optional::<Vec<u32>>("subword.lengths"));
+        let ngrams = listed.map_or_else(
+            || Ngrams::new(values.get("subword.minn"), maxn, buckets),
+            |lengths| Ngrams::of_lengths(&lengths, buckets),
+        );
+        ngrams.map(
+            |ngrams| if values.get("subword.hashing") { ngrams } else { ngrams.without_hashing() },
+        )
+    });
     let blamed = ["subword.minn", "subword.maxn", "subword.buckets"]
         .into_iter()
         .find(|key| values.is_set(key))
@@ -95,6 +110,8 @@ pub fn model(values: &Values, init: Option<Arc<Model>>) -> Result<ModelSettings>
             noise_exponent: values.get("model.noise_exponent"),
             cbow_hidden: values.get("model.cbow_hidden"),
             cbow_gradient: values.get("model.cbow_gradient"),
+            position_weights: values.get("model.position_weights"),
+            train_words: values.get("model.train_words"),
             ns_saturation: values.get("model.ns_saturation"),
             hs_saturation: values.get("model.hs_saturation"),
             epochs: values.get("train.epochs"),

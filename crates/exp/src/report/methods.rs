@@ -60,9 +60,10 @@ pub fn paragraph(config: &Config) -> String {
         let said = format!("{} = {}", key.name, labels.join(" or "));
         let is_default = !varied.contains_key(key.name) && setting.value == key.default;
         let theirs = FASTTEXT.iter().find(|(name, _)| *name == key.name).map(|&(_, theirs)| theirs);
+        let counts = varied.contains_key(key.name)
+            || ((key.applies)(&config.base) && config.states(key.name));
         match (key.stage(), theirs) {
-            _ if !((key.applies)(&config.base) && config.states(key.name))
-                && !varied.contains_key(key.name) => {}
+            _ if !counts => {}
             _ if ALWAYS.contains(&key.name) => stated.push(said),
             (Stage::Evaluation, _)
                 if !is_default

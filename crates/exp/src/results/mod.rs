@@ -141,6 +141,7 @@ impl<'a> Results<'a> {
             "chunk",
             "lag",
             "tile",
+            "collision_rate",
             "error",
         ];
         self.by_trial(&columns, |Finished { trial, job: record, .. }| {
@@ -157,6 +158,7 @@ impl<'a> Results<'a> {
                 cell(record.schedule.map(|schedule| schedule.chunk)),
                 cell(record.schedule.map(|schedule| schedule.lag)),
                 cell(record.schedule.map(|schedule| schedule.tile)),
+                cell(record.collision_rate.map(|rate| format!("{rate:.4}"))),
                 cell(record.error.as_ref()),
             ]]
         })

@@ -15,7 +15,7 @@ use super::progress::JobProgress;
 use super::store::{EvaluationRecord, JobRecord};
 use crate::data::CorpusPlan;
 use crate::plan::{Evaluation, Job, Method, Recipe};
-use crate::scoring::with_space;
+use crate::scoring::with_benchmark_space;
 
 /// Stability over seeds is measured on this many words, spread over the most frequent ones.
 const PROBES: usize = 250;
@@ -140,7 +140,12 @@ impl Runner<'_> {
             format.write(&model, &self.store.model_path(job, format.extension()))?;
         }
         for evaluation in self.missing(job, &record) {
-            let (outcomes, scored) = evaluate(&model, &evaluation.method)?;
+            let (outcomes, mut scored) = evaluate(&model, &evaluation.method)?;
+            if let (Some(documents), Recipe::Train { corpus, .. }) =
+                (&evaluation.method.documents, &job.recipe)
+            {
+                scored.scores.extend(documents.scores(&model, &*self.corpora.get(corpus)?)?);
+            }
             self.store.put_outcomes(evaluation, &outcomes)?;
             let epochs = epochs.remove(&evaluation.id).unwrap_or_default();
             self.store.put_record(
@@ -211,6 +216,7 @@ impl Runner<'_> {
             schedule: Some(training.schedule()),
             n_tokens: Some(corpus.n_tokens()),
             movement: training.movement(),
+            collision_rate: training.collision_rate(),
             ..JobRecord::default()
         };
         Ok((training.into_model(), record, so_far.epochs))
@@ -235,19 +241,16 @@ fn answer_all(
 /// Scores without intervals.
 fn quick_scores(model: &Model, method: &Method) -> Result<Vec<Score>> {
     let settings = eval::Settings { resamples: 0, ..method.settings.clone() };
-    with_space(
-        model,
-        method.vectors,
-        &settings,
-        |space| Ok(answer_all(space, method, &settings)?.1),
-    )
+    with_benchmark_space(model, method.vectors, &settings, |space| {
+        Ok(answer_all(space, method, &settings)?.1)
+    })
 }
 
 fn evaluate(model: &Model, method: &Method) -> Result<(Vec<Vec<Outcome>>, EvaluationRecord)> {
     if method.benchmarks.is_empty() {
         return Ok(Default::default());
     }
-    with_space(model, method.vectors, &method.settings, |space| {
+    with_benchmark_space(model, method.vectors, &method.settings, |space| {
         let (outcomes, scores) = answer_all(space, method, &method.settings)?;
         let answered = |outcomes: &Vec<Outcome>| {
             let flags: Vec<u8> =

@@ -49,7 +49,13 @@ impl Corpora {
                 // Scoring holds each word's vector once more.
                 let n_supplied = settings.init.as_ref().map_or(0, |init| init.words().len());
                 // A supplied start's rows are not tied, and are held twice to measure their movement.
-                let n_rows = n_supplied
+                let n_labels = if settings.train.architecture.has_documents() {
+                    text.labels().names().len()
+                } else {
+                    0
+                };
+                let n_rows = 3 * n_labels
+                    + n_supplied
                     + (2 * n_words + bucket_rows + word_rows + node_rows)
                         * if n_supplied > 0 { 4 } else { 1 };
                 Ok(FIXED + (n_rows * settings.dim.next_multiple_of(16) * 4 + n_words * 500) as u64)

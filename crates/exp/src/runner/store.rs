@@ -24,6 +24,7 @@ pub struct JobRecord {
     pub schedule: Option<Schedule>,
     pub n_words: Option<usize>,
     pub n_tokens: Option<u64>,
+    pub collision_rate: Option<f64>,
     pub movement: Vec<subword::Movement>,
 }
 

@@ -90,12 +90,18 @@ fn every_key_of_a_trial_changes_its_results() {
     );
     let [plain_start, full_start] =
         ["start.vec", "base"].map(|init| format!("{text}\ntrain.init='{init}'"));
+    lab.write("tsv", "x\tone two three\ny\tfour five one\nx\ttwo six\n".repeat(20));
+    lab.write("texts", "one two\nfour five\nthree\n");
+    lab.write("ratings", "1 0.2 0.9\n0 1 0.1\n0 0 1\n");
+    let dm = "corpus.source='tsv'\nmodel.architecture='dm'";
+    let rated = format!("{dm}\neval.rated_texts=['texts','ratings']");
     let changes = [
         ("corpus.source='text'", ""),
         ("corpus.tokenizer='whitespace'", text),
         ("corpus.lowercase=true", text),
         ("corpus.boundary='blank_line'", text),
         ("corpus.max_tokens=20000", ""),
+        ("corpus.label_columns=[1]", dm),
         ("synthetic.tokens=20000", ""),
         ("synthetic.concepts=60", ""),
         ("synthetic.affixes=4", ""),
@@ -111,11 +117,15 @@ fn every_key_of_a_trial_changes_its_results() {
         ("model.noise_exponent=0", ""),
         ("model.cbow_hidden='sum'", "model.architecture='cbow'\ntrain.lr=1e-4"),
         ("model.cbow_gradient='divided'", cbow),
+        ("model.position_weights=true", cbow),
+        ("model.train_words=false", dm),
         ("model.ns_saturation='skip'", hot),
         ("model.hs_saturation='skip'", hs),
         ("subword.minn=4", ""),
         ("subword.maxn=0", ""),
         ("subword.buckets=99", ""),
+        ("subword.lengths=[3,6]", ""),
+        ("subword.hashing=false", ""),
         ("train.epochs=1", ""),
         ("train.lr=0.01", ""),
         ("train.min_lr=0.01", ""),
@@ -131,6 +141,7 @@ fn every_key_of_a_trial_changes_its_results() {
         ("locks.outputs=0.5", &full_start),
         ("locks.words=0.5", ""),
         ("locks.ngrams=0.5", ""),
+        ("locks.documents=0", dm),
         ("locks.top_words=9", ""),
         ("locks.top=0.5", "locks.top_words=9"),
         ("locks.file='words'", ""),
@@ -151,6 +162,11 @@ fn every_key_of_a_trial_changes_its_results() {
         ("eval.resamples=0", ""),
         ("eval.split=true", ""),
         ("eval.seed=2", ""),
+        ("eval.rated_texts=['texts','ratings']", dm),
+        ("eval.labelled_texts=['tsv','tsv']", dm),
+        ("eval.self_retrieval=0", dm),
+        ("eval.infer_passes=9", &rated),
+        ("eval.infer_lr=0.5", &rated),
         ("eval.every_epoch=true", ""),
     ];
     let variant = |name: String, settings: &[&str]| {

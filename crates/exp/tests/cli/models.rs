@@ -85,3 +85,30 @@ fn a_closed_pipe_is_no_error() {
     drop(reader);
     assert!(lab.command("nn m red").stdout(writer).status().unwrap().success());
 }
+
+#[test]
+fn inference_keeps_a_line_for_each_text() {
+    let lab = Lab::new(
+        "corpus = { source = 'text', label_columns = 1 }\nmodel.architecture = 'dbow'\neval.benchmarks = []\ntrain.subsample = 0",
+    );
+    lab.write("text", "colours\tred green blue\nnumbers, odd\tone three five\n".repeat(200));
+    lab.ok("c.toml --out m");
+    assert_eq!(lab.column("m/scores.csv", "value"), ["1"]);
+    let lines: Vec<String> = lab
+        .piped("infer m", "Red, green!\nnothing known\none\nRed, green!\n")
+        .lines()
+        .map(str::to_owned)
+        .collect();
+    assert!(lines.len() == 4 && lines[0] == lines[3] && lines[1] == ["0.0"; 16].join(" "));
+    assert_eq!(lab.piped("infer m", "one").trim_end(), lines[2]);
+    assert_eq!(
+        lab.ok("infer m --labels")
+            .lines()
+            .filter_map(|line| line.split(' ').next())
+            .collect::<Vec<_>>(),
+        ["colours", "numbers", "odd"]
+    );
+    lab.write("text", "colours\tred green\nno tab\n");
+    assert_says(&lab.fails("c.toml --out m"), &["text:2", "corpus.label_columns"]);
+    assert_says(&trained().fails("infer m"), &["dbow"]);
+}

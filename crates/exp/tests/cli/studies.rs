@@ -143,7 +143,7 @@ fn variants_are_compared_selected_verified_and_rebuilt() {
     let overlaps = lab.column("r/stability.csv", "neighbour_overlap");
     assert!(
         overlaps.len() == 2
-            && overlaps.iter().all(|overlap| (0.2..1.0).contains(&overlap.parse::<f64>().unwrap()))
+            && overlaps[0].parse::<f64>().unwrap() > 5.0 * overlaps[1].parse::<f64>().unwrap()
     );
     // The outside model has no subwords, and so answers fewer items.
     assert!(lab.rows("r/shared.csv").iter().any(|row| row["variant"] == "theirs"));

@@ -131,7 +131,7 @@ pub fn read(name: &Path, bytes: &Bytes) -> Result<Model> {
     if arguments.maxn > 0 && !(is_supervised && version == Some(11)) {
         model.inputs.ngrams = Ngrams::new(
             arguments.minn.max(1) as u32,
-            arguments.maxn as u32,
+            (arguments.maxn as u32).min(127),
             arguments.buckets as u32,
         )
         .ok();
@@ -168,10 +168,26 @@ fn origin(arguments: &Arguments, tokens: u64) -> Origin {
             .filter(|threshold| threshold.is_finite())
             .unwrap_or(0.0),
         tokens: tokens.min(i64::MAX as u64),
+        position_weights: false,
     }
 }
 
 pub fn check_fits(model: &Model, path: &Path) -> Result<()> {
+    let inexpressible = [
+        (model.documents.is_some(), "paragraph vectors"),
+        (model.origin().is_some_and(|origin| origin.position_weights), "model.position_weights"),
+        (
+            model.ngrams().is_some_and(|ngrams| ngrams.listed_lengths().is_some()),
+            "subword.lengths with gaps",
+        ),
+        (model.ngrams().is_some_and(|ngrams| !ngrams.is_hashed()), "subword.hashing = false"),
+    ];
+    if let Some((_, setting)) = inexpressible.iter().find(|(is_used, _)| *is_used) {
+        return Err(Error::in_file(
+            path,
+            format!("a fastText file cannot express {setting}; export vec instead"),
+        ));
+    }
     if let Some(word) = model.words.iter().find(|word| word.contains(&0)) {
         return Err(Error::in_file(
             path,

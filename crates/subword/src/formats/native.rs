@@ -10,11 +10,13 @@ use bytemuck::{Pod, Zeroable};
 use embed_core::{Error, Result, Words};
 use ndarray::Array1;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::Cursor;
+use crate::documents::Documents;
 use crate::matrix::{Bytes, Matrix};
 use crate::model::{BucketRows, Inputs, ZERO_ROW};
-use crate::{Model, Ngrams};
+use crate::{Model, Ngrams, Origin};
 
 pub const MAGIC: [u8; 8] = *b"\x89SUBWORD";
 const VERSION: u32 = 1;
@@ -36,7 +38,7 @@ struct Header {
     n_input_rows: u32,
     n_word_outputs: u32,
     n_node_outputs: u32,
-    n_origin_bytes: u32,
+    n_notes_bytes: u32,
     n_word_bytes: u64,
     /// The first bytes of the checksum of the fields above.
     check: [u8; 8],
@@ -47,6 +49,19 @@ impl Header {
         let fields = &bytemuck::bytes_of(self)[..std::mem::offset_of!(Self, check)];
         *blake3::hash(fields).as_bytes().first_chunk().expect("a hash has 32 bytes")
     }
+}
+
+/// The section of JSON.
+#[derive(Serialize, Deserialize)]
+struct Notes {
+    #[serde(flatten)]
+    origin: Option<Origin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ngram_lengths: Option<Vec<u32>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    ngram_table: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    documents: Option<Documents>,
 }
 
 /// Hashes the bytes that pass through it.
@@ -98,14 +113,24 @@ pub fn write(model: &Model, out: &mut dyn Write) -> io::Result<String> {
     let bucket_rows: Vec<u32> =
         buckets.iter().filter_map(|&bucket| model.bucket_rows.get(bucket)).collect();
     // Rows that further training has replaced are left behind.
-    let mut rows = [&model.word_rows[..], &bucket_rows].concat();
+    let mut documents = model.documents.clone();
+    let label_rows = documents.as_ref().map_or(&[][..], |documents| &documents.label_rows);
+    let mut rows = [&model.word_rows[..], &bucket_rows, label_rows].concat();
     rows.par_sort_unstable();
     rows.dedup();
     let mut places = vec![0; model.inputs.matrix.n_rows()];
     (0..).zip(&rows).for_each(|(place, &row)| places[row as usize] = place);
     let renumbered =
         |rows: &[u32]| rows.iter().map(|&row| places[row as usize]).collect::<Vec<u32>>();
-    let origin = serde_json::to_vec(&model.origin)?;
+    documents
+        .iter_mut()
+        .for_each(|documents| documents.label_rows = renumbered(&documents.label_rows));
+    let notes = serde_json::to_vec(&Notes {
+        origin: model.origin.clone(),
+        ngram_lengths: ngrams.and_then(Ngrams::listed_lengths),
+        ngram_table: ngrams.is_some_and(|ngrams| !ngrams.is_hashed()),
+        documents,
+    })?;
     let mut header = Header {
         magic: MAGIC,
         version: VERSION,
@@ -120,7 +145,7 @@ pub fn write(model: &Model, out: &mut dyn Write) -> io::Result<String> {
         n_input_rows: rows.len() as u32,
         n_word_outputs: model.output_rows.len() as u32,
         n_node_outputs: model.node_rows.len() as u32,
-        n_origin_bytes: origin.len() as u32,
+        n_notes_bytes: notes.len() as u32,
         n_word_bytes: ends.last().copied().unwrap_or(0),
         check: [0; 8],
     };
@@ -128,7 +153,7 @@ pub fn write(model: &Model, out: &mut dyn Write) -> io::Result<String> {
 
     // The hasher is slow on small pieces.
     let mut out = BufWriter::with_capacity(1 << 18, Hashing(out, blake3::Hasher::new()));
-    for section in [bytemuck::bytes_of(&header), &origin, bytemuck::cast_slice(&ends)] {
+    for section in [bytemuck::bytes_of(&header), &notes, bytemuck::cast_slice(&ends)] {
         put_section(&mut out, [section])?;
     }
     put_section(&mut out, model.words.iter().map(|word| &**word))?;
@@ -154,7 +179,7 @@ pub struct Peek {
     bytes: Bytes,
     header: Header,
     inputs: Inputs,
-    origin: Range<usize>,
+    notes: Notes,
     ends: Range<usize>,
     word_bytes: Range<usize>,
     counts: Range<usize>,
@@ -166,7 +191,7 @@ pub struct Peek {
 }
 
 impl Peek {
-    /// `None` if the file is in another format, or compressed.
+    /// `None` if the file is in another format, is compressed, or has a table of n-grams to build.
     pub fn open(path: &Path) -> Result<Option<Self>> {
         let mapped = path
             .is_file()
@@ -176,6 +201,7 @@ impl Peek {
             .filter(|bytes| (**bytes).as_ref().starts_with(&MAGIC))
             .map(|bytes| Self::new(path, &bytes))
             .transpose()
+            .map(|peek| peek.filter(|peek| !peek.notes.ngram_table))
     }
 
     fn new(name: &Path, bytes: &Bytes) -> Result<Self> {
@@ -191,17 +217,26 @@ impl Peek {
         if header.check != header.expected_check() || header.dim == 0 {
             return Err(file.damaged("the header's checksum differs"));
         }
-        let ngrams = (header.maxn > 0)
-            .then(|| Ngrams::new(header.minn, header.maxn, header.n_buckets))
-            .transpose();
-        let (ngrams, dim) =
-            (ngrams.map_err(|error| file.damaged(&error.to_string()))?, header.dim as usize);
+        file.at = file.at.next_multiple_of(ALIGNMENT);
+        let notes = serde_json::from_slice::<Notes>(
+            &file.bytes[file.skip(header.n_notes_bytes.into(), 1)?],
+        );
+        let notes = notes.map_err(|error| file.damaged(&error.to_string()))?;
+        let ngrams = (header.maxn > 0).then(|| match &notes.ngram_lengths {
+            Some(lengths) => Ngrams::of_lengths(lengths, header.n_buckets),
+            None => Ngrams::new(header.minn, header.maxn, header.n_buckets),
+        });
+        let ngrams = ngrams.transpose().map_err(|error| file.damaged(&error.to_string()))?;
+        let (ngrams, dim) = (
+            ngrams.map(|ngrams| if notes.ngram_table { ngrams.without_hashing() } else { ngrams }),
+            header.dim as usize,
+        );
         let mut section = |count: u64, size: usize| {
             file.at = file.at.next_multiple_of(ALIGNMENT);
             file.skip(count, size)
         };
         let peek = Self {
-            origin: section(header.n_origin_bytes.into(), 1)?,
+            notes,
             ends: section(header.n_words.into(), 8)?,
             word_bytes: section(header.n_word_bytes, 1)?,
             counts: section(header.n_counts.into(), 8)?,
@@ -288,7 +323,7 @@ impl Peek {
 }
 
 pub fn read(name: &Path, bytes: &Bytes) -> Result<Model> {
-    let file = Peek::new(name, bytes)?;
+    let mut file = Peek::new(name, bytes)?;
     let whole = Cursor { name, bytes: (**bytes).as_ref(), at: 0 };
     let (content, checksum) = whole.bytes.split_at(whole.bytes.len() - blake3::OUT_LEN);
     let hash = blake3::Hasher::new().update_rayon(content).finalize();
@@ -297,6 +332,13 @@ pub fn read(name: &Path, bytes: &Bytes) -> Result<Model> {
     }
     let Header { n_words, n_counts, n_stored_buckets, n_word_outputs, n_node_outputs, .. } =
         file.header;
+    let documents = file.notes.documents.as_ref();
+    let n_trained = documents.map_or(n_words, |documents| documents.trained.len() as u32);
+    let is_sound = |documents: &Documents| {
+        documents.labels.len() == documents.label_rows.len()
+            && documents.label_rows.iter().all(|&row| row < file.header.n_input_rows)
+            && documents.trained.iter().all(|&(id, count)| id < n_words && count > 0)
+    };
     let parts = || {
         let words: Words = (0..n_words as usize).map(|id| file.word(id)).collect::<Option<_>>()?;
         let rows = |place, count: u32| {
@@ -304,17 +346,18 @@ pub fn read(name: &Path, bytes: &Bytes) -> Result<Model> {
         };
         let is_whole = words.len() == n_words as usize
             && [n_counts, n_word_outputs].iter().all(|count| [0, n_words].contains(count))
-            && [1, n_words].contains(&n_node_outputs.checked_add(1)?);
-        let origin = serde_json::from_slice(file.section(&file.origin)).ok()?;
+            && [1, n_trained].contains(&n_node_outputs.checked_add(1)?)
+            && documents.is_none_or(is_sound);
+
         is_whole.then_some((
             words,
             rows(&file.word_rows, n_words)?,
             rows(&file.bucket_rows, n_stored_buckets)?,
-            origin,
         ))
     };
-    let (words, word_rows, bucket_rows, origin) =
+    let (words, word_rows, bucket_rows) =
         parts().ok_or_else(|| whole.damaged("its sections disagree"))?;
+    file.inputs.ngrams = file.inputs.ngrams.map(|ngrams| ngrams.covering(words.iter()));
     let buckets = file.numbers(&file.buckets).iter().map(|&bytes| u32::from_le_bytes(bytes));
     Ok(Model {
         words,
@@ -324,7 +367,8 @@ pub fn read(name: &Path, bytes: &Bytes) -> Result<Model> {
         output: Arc::new(Matrix::in_file(bytes, file.output.clone(), file.dim())?),
         output_rows: (0..n_word_outputs).collect(),
         node_rows: n_word_outputs..n_word_outputs + n_node_outputs,
-        origin,
+        origin: file.notes.origin,
+        documents: file.notes.documents,
         hash: hash.to_string().into(),
         inputs: file.inputs,
     })

@@ -5,16 +5,18 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::{ModelSettings, locks};
+use crate::documents::label_size;
 
 pub(super) struct Layout {
     pub inputs: InputMap,
     pub word_rows: Vec<u32>,
     pub bucket_rows: HashMap<u32, u32>,
+    pub label_rows: Vec<u32>,
     pub word_factors: Vec<LockFactor>,
 }
 
 impl Layout {
-    pub fn new(words: &Words, settings: &ModelSettings) -> Self {
+    pub fn new(words: &Words, labels: &Words, settings: &ModelSettings) -> Self {
         let buckets_of = |id| {
             settings.ngrams.as_ref().map(|ngrams| ngrams.buckets(words.get(id))).unwrap_or_default()
         };
@@ -31,21 +33,24 @@ impl Layout {
             rows.extend(word_rows.last());
         }
         let word_factors = locks::of_words(words, settings);
-        let factors = locks::of_rows(&word_factors, &rows, &bucket_rows, settings);
-        // Supplied rows differ in ways that words outside this text depend on, so they stay apart.
-        if settings.init.is_some() {
-            return Self {
-                inputs: InputMap::new(&rows, &factors),
-                word_rows,
-                bucket_rows,
-                word_factors,
-            };
-        }
-        let (inputs, tied) = InputMap::tied(&rows, &factors);
-        word_rows
-            .iter_mut()
-            .chain(bucket_rows.values_mut())
-            .for_each(|row| *row = tied[*row as usize]);
-        Self { inputs, word_rows, bucket_rows, word_factors }
+        let mut factors = locks::of_rows(&word_factors, &rows, &bucket_rows, settings);
+        let mut label_rows: Vec<u32> = (factors.len() as u32..).take(labels.len()).collect();
+        rows.extend(label_rows.iter().map(|&row| vec![row]));
+        factors.extend(locks::of_labels(labels, &settings.locks));
+        let mut inputs = if settings.init.is_some() {
+            // Supplied rows differ in ways that words outside this text depend on, so they stay apart.
+            InputMap::new(&rows, &factors)
+        } else {
+            let (inputs, tied) = InputMap::tied(&rows, &factors);
+            word_rows
+                .iter_mut()
+                .chain(bucket_rows.values_mut())
+                .chain(&mut label_rows)
+                .for_each(|row| *row = tied[*row as usize]);
+            inputs
+        };
+        let size = label_size(rows[..words.len()].iter().map(Vec::len));
+        (words.len()..rows.len()).for_each(|label| inputs.set_size(label, size));
+        Self { inputs, word_rows, bucket_rows, label_rows, word_factors }
     }
 }

@@ -6,6 +6,8 @@ use rayon::prelude::*;
 
 use super::ModelSettings;
 
+const LABEL: &[u8] = b"label:";
+
 /// Where several factors meet, the smallest holds. A word's factor holds for its buckets too, so
 /// a word locked at 0 keeps its vector.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,8 +20,11 @@ pub struct Locks {
     pub words: LockFactor,
     /// Every bucket.
     pub ngrams: LockFactor,
+    /// Every document label.
+    pub documents: LockFactor,
     /// This many of the most frequent words in the text.
     pub top: (usize, LockFactor),
+    /// Words, and labels as `label:NAME`.
     pub listed: Vec<(Vec<u8>, LockFactor)>,
     /// A word's factor holds for its own row alone, so its vector still moves with its buckets.
     pub own_row_only: bool,
@@ -33,6 +38,7 @@ impl Default for Locks {
             outputs: free,
             words: free,
             ngrams: free,
+            documents: free,
             top: (0, LockFactor::FROZEN),
             listed: Vec::new(),
             own_row_only: false,
@@ -42,10 +48,14 @@ impl Default for Locks {
 
 /// The factor of each trained word.
 pub(super) fn of_words(trained: &Words, settings: &ModelSettings) -> Vec<LockFactor> {
-    let ModelSettings { locks, init, .. } = settings;
+    let ModelSettings { locks, init, train, .. } = settings;
     let factor = |(rank, word): (usize, _)| {
         let is_supplied = init.as_ref().is_some_and(|init| init.words.id(word).is_some());
-        let others = [(is_supplied, locks.pretrained), (rank < locks.top.0, locks.top.1)];
+        let others = [
+            (is_supplied, locks.pretrained),
+            (rank < locks.top.0, locks.top.1),
+            (train.architecture.has_documents() && !train.train_words, LockFactor::FROZEN),
+        ];
         others
             .into_iter()
             .filter(|(holds, _)| *holds)
@@ -54,6 +64,18 @@ pub(super) fn of_words(trained: &Words, settings: &ModelSettings) -> Vec<LockFac
     let mut factors: Vec<LockFactor> = trained.iter().enumerate().map(factor).collect();
     for (id, factor) in
         locks.listed.iter().filter_map(|(word, factor)| Some((trained.id(word)?, *factor)))
+    {
+        factors[id] = factors[id].min(factor);
+    }
+    factors
+}
+
+pub(super) fn of_labels(labels: &Words, locks: &Locks) -> Vec<LockFactor> {
+    let mut factors = vec![locks.documents; labels.len()];
+    for (id, factor) in locks
+        .listed
+        .iter()
+        .filter_map(|(name, factor)| Some((labels.id(name.strip_prefix(LABEL)?)?, *factor)))
     {
         factors[id] = factors[id].min(factor);
     }
@@ -85,7 +107,7 @@ pub(super) fn of_rows(
     let rows_of = |word: &[u8]| {
         ngrams.buckets(word).into_iter().filter_map(|bucket| bucket_rows.get(&bucket).copied())
     };
-    for (word, factor) in &locks.listed {
+    for (word, factor) in locks.listed.iter().filter(|(word, _)| !word.starts_with(LABEL)) {
         rows_of(word).for_each(|row| lock(row, *factor));
     }
     if let Some(init) = init

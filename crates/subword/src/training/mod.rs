@@ -8,7 +8,7 @@ mod start;
 
 use std::sync::Arc;
 
-use embed_core::{Corpus, Progress, Result, Schedule, TrainSettings, Trainer, Words};
+use embed_core::{Corpus, Progress, Result, Schedule, TrainSettings, Trainer, Vocabulary, Words};
 
 use crate::{Model, Ngrams};
 pub use locks::Locks;
@@ -58,6 +58,7 @@ pub struct Training<'a> {
     warmup: Option<Trainer<'a>>,
     trainer: Trainer<'a>,
     model: Model,
+    vocabulary: Vocabulary,
     watch: Option<Watch>,
     /// Tells this run's checkpoints from those of others.
     identity: String,
@@ -69,8 +70,15 @@ impl<'a> Training<'a> {
         let none = Words::default();
         let known = settings.init.as_ref().map_or(&none, |init| init.words());
         let vocabulary = corpus.vocabulary_with(known, settings.min_count, settings.max_words)?;
-        let layout = layout::Layout::new(vocabulary.words(), settings);
-        let start = start::Start::new(corpus, &vocabulary, &layout, settings)?;
+        let ngrams = settings
+            .ngrams
+            .as_ref()
+            .map(|ngrams| ngrams.covering(known.iter().chain(vocabulary.words().iter())));
+        let settings = &ModelSettings { ngrams, ..settings.clone() };
+        let labels = settings.train.architecture.has_documents().then(|| corpus.labels());
+        let labels = labels.as_ref().map_or(&none, |labels| labels.names());
+        let layout = layout::Layout::new(vocabulary.words(), labels, settings);
+        let start = start::Start::new(corpus, &vocabulary, labels, &layout, settings)?;
         let needs_warmup = settings.init.is_some()
             && !start.has_outputs
             && settings.warmup_epochs > 0
@@ -95,6 +103,7 @@ impl<'a> Training<'a> {
             .to_string();
         Ok(Self {
             identity,
+            vocabulary,
             warmup: warmup.transpose()?,
             trainer,
             model: start.model,
@@ -129,6 +138,14 @@ impl<'a> Training<'a> {
 
     pub fn schedule(&self) -> Schedule {
         self.trainer.schedule()
+    }
+
+    /// With hashed n-grams: the share of those of the trained words that share a bucket.
+    pub fn collision_rate(&self) -> Option<f64> {
+        self.model
+            .ngrams()
+            .filter(|ngrams| ngrams.is_hashed())
+            .map(|ngrams| ngrams.collision_rate(self.vocabulary.words()))
     }
 
     /// How far each group of words and rows has moved. Empty for a run with no start and no locks.

@@ -57,13 +57,14 @@ impl Watch {
         };
         let mut bucket_rows: Vec<u32> = layout.bucket_rows.values().copied().collect();
         bucket_rows.sort_unstable();
-        let groups: [(_, Vec<Watched>); 7] = [
+        let groups: [(_, Vec<Watched>); 8] = [
             ("supplied words", words(&|id, _| id < n_supplied)),
             ("new words", words(&|id, _| id >= n_supplied)),
             ("locked words", words(&|_, factor| factor != LockFactor::FREE)),
             ("unlocked words", words(&|_, factor| factor == LockFactor::FREE)),
             ("word rows", layout.word_rows.iter().copied().map(Watched::Input).collect()),
             ("n-gram rows", bucket_rows.into_iter().map(Watched::Input).collect()),
+            ("document labels", layout.label_rows.iter().copied().map(Watched::Input).collect()),
             ("output rows", (0..model.output.own.n_rows() as u32).map(Watched::Output).collect()),
         ];
         let with_start = |(name, members): (_, Vec<Watched>)| {

@@ -4,11 +4,12 @@
 use std::sync::Arc;
 
 use embed_core::random::Key;
-use embed_core::{Corpus, Error, LockFactor, Loss, Result, Table, Vocabulary, Words};
+use embed_core::{Architecture, Corpus, Error, LockFactor, Loss, Result, Table, Vocabulary, Words};
 use rayon::prelude::*;
 
 use super::ModelSettings;
 use super::layout::Layout;
+use crate::documents::Documents;
 use crate::matrix::{Matrix, Rest};
 use crate::model::{BucketRows, Inputs, ZERO_ROW, bucket_start};
 use crate::{Model, Origin};
@@ -22,9 +23,8 @@ impl ModelSettings {
             }
             Some(init) if init.dim() != self.dim => format!("model.dim is {}, but train.init has {}; leave model.dim unset", self.dim, init.dim()),
             Some(init) if init.ngrams().is_some_and(|ngrams| Some(ngrams) != self.ngrams.as_ref()) => {
-                let theirs = init.ngrams().map(|ngrams| (ngrams.lengths(), ngrams.n_buckets())).unwrap_or((0..=0, 0));
-                let (minn, maxn, buckets) = (theirs.0.start(), theirs.0.end(), theirs.1);
-                format!("train.init has subword.minn = {minn}, subword.maxn = {maxn} and subword.buckets = {buckets}; leave these keys unset")
+                let theirs = init.ngrams().map(|ngrams| format!("{ngrams:?}")).unwrap_or_default();
+                format!("train.init has {theirs}; leave these keys unset")
             }
             Some(init) if self.locks.outputs != LockFactor::FREE && (init.output_rows.is_empty() || self.train.loss == Loss::Hs) => {
                 "train.init supplies no output rows for this loss, so they have to be trained; leave locks.outputs at 1".to_owned()
@@ -46,6 +46,7 @@ impl Start {
     pub fn new(
         corpus: &Corpus,
         vocabulary: &Vocabulary,
+        labels: &Words,
         layout: &Layout,
         settings: &ModelSettings,
     ) -> Result<Self> {
@@ -62,11 +63,15 @@ impl Start {
             inputs: Inputs {
                 ngrams: settings.ngrams.clone(),
                 seed,
-                matrix: Arc::new(seeded_table(vocabulary.words(), layout, seed, settings)?.into()),
+                matrix: Arc::new(
+                    seeded_table(vocabulary.words(), labels, layout, seed, settings)?.into(),
+                ),
             },
             word_rows: layout.word_rows.clone(),
             bucket_rows: BucketRows { listed: layout.bucket_rows.clone(), rest_from: None },
-            output: Arc::new(Table::zeros(n_word_rows + n_node_rows, settings.dim)?.into()),
+            output: Arc::new(
+                Table::zeros(train.output_rows(vocabulary.len()), settings.dim)?.into(),
+            ),
             output_rows: (0..n_word_rows as u32).collect(),
             node_rows: n_word_rows as u32..(n_word_rows + n_node_rows) as u32,
             origin: Some(Origin {
@@ -78,6 +83,15 @@ impl Start {
                 min_count: settings.min_count,
                 subsample: train.subsample,
                 tokens: corpus.n_tokens(),
+                position_weights: train.position_weights
+                    && train.architecture == Architecture::Cbow,
+            }),
+            documents: train.architecture.has_documents().then(|| Documents {
+                text: corpus.settings().clone(),
+                train: train.clone(),
+                trained: (0..).zip(vocabulary.counts().iter().copied()).collect(),
+                labels: labels.iter().map(ToString::to_string).collect(),
+                label_rows: layout.label_rows.clone(),
             }),
             hash: Default::default(),
         };
@@ -131,6 +145,9 @@ impl Start {
                 supplied.iter().map(|id| row_of(id).map_or(LockFactor::FREE, |_| factor)).collect();
         }
         let same_tree = !init.node_rows.is_empty()
+            && init.documents.as_ref().is_none_or(|documents| {
+                documents.trained.iter().copied().eq((0..).zip(counts.iter().copied()))
+            })
             && init.counts == *counts
             && (0..).zip(supplied).all(|(rank, &id)| id == Some(rank));
         self.has_outputs =
@@ -167,8 +184,11 @@ impl Start {
         let mut counts = init.counts.clone();
         counts.resize(words.len(), 0);
         ids.iter().zip(&model.counts).for_each(|(&id, &count)| counts[id] = counts[id].max(count));
-        // The saved nodes must belong to the tree of the saved counts.
-        if counts != model.counts || !(0..).zip(supplied).all(|(rank, &id)| id == Some(rank)) {
+        // The saved nodes must belong to the tree of saved counts, which document models keep apart.
+        if let Some(documents) = &mut model.documents {
+            documents.trained.iter_mut().zip(&ids).for_each(|(trained, &id)| trained.0 = id as u32);
+        } else if counts != model.counts || !(0..).zip(supplied).all(|(rank, &id)| id == Some(rank))
+        {
             model.node_rows = 0..0;
         }
         (model.words, model.counts) = (words, counts);
@@ -205,6 +225,7 @@ fn with_subwords(plain: &Model, like: &Inputs) -> Result<Model> {
 /// Each row starts at the mean of the seeded starts of the words and buckets that share it.
 fn seeded_table(
     words: &Words,
+    labels: &Words,
     layout: &Layout,
     bucket_seed: u64,
     settings: &ModelSettings,
@@ -217,7 +238,13 @@ fn seeded_table(
         .map(|(&row, word)| (row, word_key.with_bytes(word)));
     let of_buckets =
         layout.bucket_rows.iter().map(|(&bucket, &row)| (row, bucket_start(bucket_seed, bucket)));
-    let mut starts: Vec<(u32, Key)> = of_words.chain(of_buckets).collect();
+    let label_key = Key::new(settings.train.seed, "label");
+    let of_labels = layout
+        .label_rows
+        .iter()
+        .zip(labels.iter())
+        .map(|(&row, label)| (row, label_key.with_bytes(label)));
+    let mut starts: Vec<(u32, Key)> = of_words.chain(of_buckets).chain(of_labels).collect();
     starts.par_sort_unstable_by_key(|&(row, key)| (row, key.bits()));
     let members: Vec<_> = starts.chunk_by(|a, b| a.0 == b.0).collect();
     let mut table = Table::zeros(layout.inputs.n_rows(), settings.dim)?;

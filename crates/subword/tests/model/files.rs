@@ -16,7 +16,9 @@ fn tiny() -> Model {
 fn every_reader_gives_the_same_vectors_for_known_and_unknown_words() {
     let folder = tempfile::tempdir().unwrap();
     let [ours, theirs, again] = ["model", "bin", "again"].map(|name| folder.path().join(name));
-    for settings in variants() {
+    for settings in
+        variants().into_iter().filter(|settings| !settings.train.architecture.has_documents())
+    {
         let model = train("aaa bbb été aaa", &settings);
         model.save(&ours).unwrap();
         model.save_fasttext(&theirs).unwrap();
@@ -100,4 +102,37 @@ fn an_export_too_large_to_write_is_refused_with_its_size() {
     let folder = tempfile::tempdir().unwrap();
     let message = model.save_fasttext(&folder.path().join("bin")).unwrap_err().to_string();
     assert!(message.contains("8589 GB") && message.contains("subword.buckets"), "{message}");
+}
+
+#[test]
+fn newer_variants_save_whole_and_are_refused_as_fasttext() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("file");
+    for (settings, name) in [
+        (
+            with(&small(), |settings| settings.ngrams = Ngrams::of_lengths(&[2, 4], 99).ok()),
+            "subword.lengths",
+        ),
+        (
+            with(&small(), |settings| settings.ngrams = Some(Ngrams::default().without_hashing())),
+            "subword.hashing",
+        ),
+        (
+            with(&small(), |settings| {
+                (settings.train.architecture, settings.train.position_weights) =
+                    (Architecture::Cbow, true)
+            }),
+            "position_weights",
+        ),
+        (with(&small(), |settings| settings.train.architecture = Architecture::Dm), "paragraph"),
+    ] {
+        let model = train("aaa bbb été aaa", &settings);
+        assert!(model.save_fasttext(&path).unwrap_err().to_string().contains(name));
+        model.save(&path).unwrap();
+        let opened = Model::open(&path).unwrap();
+        assert!(
+            ["aaa", "aaab", "xyz"].iter().all(|word| opened.vector(word) == model.vector(word))
+        );
+        assert_eq!(opened.vector("xyz").is_none(), name == "subword.hashing");
+    }
 }

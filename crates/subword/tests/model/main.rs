@@ -1,3 +1,4 @@
+mod documents;
 mod files;
 mod pretrained;
 mod stability;
@@ -56,7 +57,9 @@ fn with(settings: &ModelSettings, change: impl FnOnce(&mut ModelSettings)) -> Mo
 /// Each architecture and loss, with and without subwords.
 fn variants() -> Vec<ModelSettings> {
     let mut variants = Vec::new();
-    for architecture in [Architecture::SkipGram, Architecture::Cbow] {
+    for architecture in
+        [Architecture::SkipGram, Architecture::Cbow, Architecture::Dbow, Architecture::Dm]
+    {
         for loss in [Loss::Ns, Loss::Hs, Loss::Both] {
             let settings = with(&small(), |settings| {
                 (settings.train.architecture, settings.train.loss) = (architecture, loss)

@@ -1,0 +1,103 @@
+//! The labels of documents: from columns of tab-separated lines, or else the documents' numbers.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use super::reader::Reader;
+use super::tokenizer::is_separator;
+use crate::{Error, Result, Words, files};
+
+#[derive(Clone, Debug, Default)]
+pub struct Labels {
+    pub(super) names: Words,
+    /// The labels of all documents in a row, and where each document's labels end.
+    pub(super) ids: Vec<u32>,
+    pub(super) ends: Vec<u64>,
+}
+
+impl Labels {
+    /// Each document has its number, from 1, as its label.
+    pub(super) fn numbered(n_documents: usize) -> Self {
+        Self {
+            names: (1..=n_documents).map(|number| number.to_string()).collect(),
+            ids: (0..n_documents as u32).collect(),
+            ends: (1..=n_documents as u64).collect(),
+        }
+    }
+
+    pub fn names(&self) -> &Words {
+        &self.names
+    }
+
+    /// Indices into [`Self::names`].
+    pub fn of(&self, document: usize) -> &[u32] {
+        let end = |document: usize| self.ends[document] as usize;
+        &self.ids[document.checked_sub(1).map_or(0, end)..end(document)]
+    }
+
+    pub fn n_documents(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Drops the documents that `max_tokens` cut off, and the labels that only they had.
+    pub(super) fn truncate(&mut self, n_documents: usize) {
+        self.ends.truncate(n_documents);
+        self.ids.truncate(self.ends.last().map_or(0, |&end| end as usize));
+        self.names = self
+            .names
+            .iter()
+            .take(self.ids.iter().max().map_or(0, |&last| last as usize + 1))
+            .collect();
+    }
+
+    /// Takes the labels from `columns` (from 1), and gives `reader` the text of the last column.
+    pub(super) fn read(
+        &mut self,
+        name: &Path,
+        bytes: &mut dyn Read,
+        columns: &[usize],
+        reader: &mut Reader,
+    ) -> Result<()> {
+        let (mut texts, mut number) = (Vec::new(), 0);
+        for lines in BufReader::new(files::decode(bytes)).split(b'\n') {
+            let lines = lines.map_err(Error::io(name))?;
+            number += usize::from(lines.is_empty());
+            for line in files::lines(&lines) {
+                number += 1;
+                let cells: Vec<&[u8]> = line.split_str("\t").collect();
+                let (text, cells) = cells.split_last().expect("a split gives at least one part");
+                let labels: Option<Vec<&[u8]>> = columns
+                    .iter()
+                    .map(|column| cells.get(column.checked_sub(1)?).copied())
+                    .collect();
+                let labels = labels
+                    .unwrap_or_default()
+                    .into_iter()
+                    .flat_map(|cell| cell.split_str(","))
+                    .map(|label| label.trim_with(|c| c.is_whitespace() || c == '"'));
+                let labels: Vec<&[u8]> = labels.filter(|label| !label.is_empty()).collect();
+                if labels.is_empty() && !line.trim_ascii().is_empty() {
+                    return Err(Error::at_line(
+                        name,
+                        number,
+                        format!(
+                            "expected labels in columns {columns:?} and then the text, split by tabs; check corpus.label_columns"
+                        ),
+                    ));
+                }
+                if !text.iter().all(|&byte| is_separator(byte)) {
+                    self.ids.extend(labels.iter().map(|label| self.names.insert(label) as u32));
+                    self.ends.push(self.ids.len() as u64);
+                    texts.extend_from_slice(text);
+                    texts.extend(b"\n\n");
+                }
+            }
+            if texts.len() > 1 << 20 {
+                reader.read(name, &mut &std::mem::take(&mut texts)[..])?;
+            }
+        }
+        reader.read(name, &mut &texts[..])
+    }
+}

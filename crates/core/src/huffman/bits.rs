@@ -1,0 +1,60 @@
+/// A growing array of bits, least significant first within each word.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct BitArray {
+    words: Vec<u64>,
+    len: usize,
+}
+
+impl BitArray {
+    /// All the bits of `words`.
+    pub fn from_words(words: Vec<u64>) -> Self {
+        Self { len: 64 * words.len(), words }
+    }
+
+    /// The last word is filled up with zeros.
+    pub fn words(&self) -> &[u64] {
+        &self.words
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub fn get(&self, position: usize) -> Option<bool> {
+        (position < self.len).then(|| self.window(position) & 1 == 1)
+    }
+
+    pub fn push(&mut self, bit: bool) {
+        self.push_word(bit.into(), 1);
+    }
+
+    /// Appends the `count` bits of `bits`, from 1 to 64; its higher bits must be zero.
+    #[inline]
+    pub(super) fn push_word(&mut self, bits: u64, count: usize) {
+        let used = self.len % 64;
+        match self.words.last_mut() {
+            Some(last) if used > 0 => {
+                *last |= bits << used;
+                if used + count > 64 {
+                    self.words.push(bits >> (64 - used));
+                }
+            }
+            _ => self.words.push(bits),
+        }
+        self.len += count;
+    }
+
+    /// At least 57 bits from `position` on, with zeros past the end.
+    #[inline]
+    pub(super) fn window(&self, position: usize) -> u64 {
+        let bytes: &[u8] = bytemuck::cast_slice(&self.words);
+        match bytes.get(position / 8..).and_then(<[u8]>::first_chunk) {
+            Some(&bytes) => u64::from_le_bytes(bytes) >> (position % 8),
+            None => self.words.get(position / 64).map_or(0, |last| last >> (position % 64)),
+        }
+    }
+}
