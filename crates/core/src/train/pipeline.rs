@@ -46,6 +46,7 @@ struct Pipeline<'a, 'p> {
     written: Counter,
     /// `usize::MAX` until planning has ended.
     total: Counter,
+    input_threads: Counter,
 }
 
 pub(super) fn train(job: &Job, planner: Planner, input: &mut Table, output: &mut Table) -> Tally {
@@ -60,35 +61,40 @@ pub(super) fn train(job: &Job, planner: Planner, input: &mut Table, output: &mut
         trained: Counter::default(),
         written: Counter::default(),
         total: Counter::default(),
+        input_threads: Counter::default(),
     };
     pipeline.total.set(usize::MAX);
-    let (plan, input, output) = (Pipeline::try_plan, Pipeline::try_input, Pipeline::try_output);
-    match rayon::current_num_threads() {
-        1 => pipeline.work(&[output, input, plan]),
-        2 => drop(rayon::join(|| pipeline.work(&[output, plan]), || pipeline.work(&[input, plan]))),
-        _ => rayon::scope(|scope| {
-            scope.spawn(|_| pipeline.work(&[plan]));
-            scope.spawn(|_| pipeline.work(&[input]));
-            pipeline.work(&[output]);
-        }),
+    if rayon::current_num_threads() == 1 {
+        pipeline.train_outputs();
+    } else {
+        rayon::join(|| pipeline.train_outputs(), || pipeline.serve_inputs());
     }
     pipeline.output.0.into_inner().expect("a panic has ended the run before").0.tally
 }
 
 impl Pipeline<'_, '_> {
-    /// Runs the first of its own steps that is ready, so that each table stays in one core's
-    /// cache. After a long wait it takes any step: the other threads may not be running at all.
-    fn work(&self, own_steps: &[fn(&Self) -> bool]) {
-        const PATIENCE: u32 = 2000;
+    /// Each table stays with one thread, and so in one core's cache. Until a second thread
+    /// arrives, which in a busy pool may be never, this one serves the inputs too.
+    fn train_outputs(&self) {
+        self.work(|| self.try_output() || (self.input_threads.get() == 0 && self.try_input()));
+    }
+
+    fn serve_inputs(&self) {
+        self.input_threads.set(1);
+        self.work(|| self.try_input());
+    }
+
+    /// Whoever would otherwise wait plans ahead.
+    fn work(&self, own_step: impl Fn() -> bool) {
+        const SPINS_BEFORE_YIELDING: u32 = 1000;
         let mut n_waits = 0;
         while self.written.get() != self.total.get() {
-            if own_steps.iter().any(|step| step(self)) {
+            if own_step() || self.try_plan() {
                 n_waits = 0;
-            } else if n_waits < PATIENCE {
+            } else if n_waits < SPINS_BEFORE_YIELDING {
                 n_waits += 1;
                 std::hint::spin_loop();
             } else {
-                while self.try_output() || self.try_input() || self.try_plan() {}
                 assert!(!self.has_panicked(), "another training thread panicked");
                 std::thread::yield_now();
             }
