@@ -6,7 +6,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Every message names the cause and, where there is one, the remedy.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{}: {cause}", path.display())]
+    #[error("{}: {cause}{}", path.display(), remedy(cause))]
     Io { path: PathBuf, cause: io::Error },
     /// A file whose content cannot be used. `place` is `file` or `file:line`.
     #[error("{place}: {problem}")]
@@ -16,6 +16,20 @@ pub enum Error {
     Invalid(String),
     #[error("training diverged in epoch {epoch} at rate {rate}; lower train.lr")]
     Diverged { epoch: usize, rate: f32 },
+}
+
+fn remedy(cause: &io::Error) -> &'static str {
+    use io::ErrorKind::{
+        PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull, UnexpectedEof,
+    };
+    match cause.kind() {
+        StorageFull | QuotaExceeded => "; free some space and run again",
+        PermissionDenied | ReadOnlyFilesystem => {
+            "; change its permissions, or choose another place"
+        }
+        UnexpectedEof => "; the file is cut short, so copy it again",
+        _ => "",
+    }
 }
 
 impl Error {

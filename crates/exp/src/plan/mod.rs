@@ -18,6 +18,7 @@ use crate::config::{Config, Values};
 use crate::data::documents::DocumentBenchmarks;
 use crate::data::{CorpusPlan, Library, LoadedBenchmark, Source, Text};
 use crate::export::Format;
+use crate::results::model_file;
 use crate::scoring::Scored;
 use points::Point;
 pub use points::VARIANT;
@@ -228,9 +229,8 @@ impl Builder {
         let mut runs = Vec::new();
         if let Some(outside) = point.outside {
             for (run, file) in (1..).zip(&outside.files) {
-                let source = self
-                    .library
-                    .source(&outside.origin.folder.join(file))
+                let source = model_file(&outside.origin.folder.join(file))
+                    .and_then(|file| self.library.source(&file))
                     .map_err(|error| outside.origin.error(error))?;
                 self.data.insert(format!("{} {run}", outside.name), source.hash.clone());
                 runs.push((
