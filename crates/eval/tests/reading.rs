@@ -57,6 +57,7 @@ fn no_line_is_dropped_silently() {
         ("cat dog 7.5\ncar bus\nsun pen 1\n", "b:2: "),
         ("cat,dog,7.5\ncar,bus,6\nsun,pen,n/a\n", "b:3: "),
         ("w1,w2,score\ncat,dog,high\ncar,bus,6\nsun,pen,1\n", "b:2: "),
+        ("w1,w2,score\ncat,dog,\ncar,bus,6\nsun,pen,1\n", "b:2: "),
         (": s\na b c d\na b c\n", "b:3: "),
         ("cat dog\ncar bus\n", "b:1: "),
         ("\n\n", "no rows"),

@@ -104,11 +104,10 @@ impl<'a> Sheet<'a> {
         let start = self.rows.iter().position(&fits).unwrap_or(self.rows.len());
         let (preamble, data) = self.rows.split_at(start);
         let width = data.first().map_or(0, |row| row.filled().count());
-        // A table has one header, so a second full row above the data is bad data.
-        let mut full_rows =
-            preamble.iter().filter(|row| self.separator.is_some() && row.filled().count() >= width);
-        let misfit = full_rows
-            .nth(1)
+        // The first full row is the header, so any row between it and the data is bad data.
+        let is_full = |row: &Row| self.separator.is_some() && row.filled().count() >= width;
+        let after_header = preamble.iter().skip_while(|row| !is_full(row)).nth(1);
+        let misfit = after_header
             .or(preamble.get(MAX_PREAMBLE).and(preamble.first()))
             .or(data.iter().find(|row| !fits(row)));
         if let Some(row) = misfit {

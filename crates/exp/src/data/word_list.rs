@@ -36,18 +36,19 @@ pub fn read_words(path: &Path) -> Result<Vec<String>> {
 pub fn read(path: &Path) -> Result<Vec<(String, Option<LockFactor>)>> {
     let number = |text: &str| text.replace(',', ".").parse::<f32>().ok();
     let mut rows = rows(path)?;
-    // Above the first factor, lines of several words are a title and a header.
-    let n_above = rows.iter().take(4).position(|(.., rest)| number(rest).is_some()).unwrap_or(0);
-    let header_end = rows[..n_above]
-        .iter()
-        .rposition(|(.., rest)| !rest.is_empty())
-        .map_or(0, |header| header + 1);
+    // A header names the second column, and may have a title above it.
+    let is_header = |rest: &str| {
+        ["factor", "lock", "lock_factor", "lock factor", "value", "weight"]
+            .contains(&rest.to_lowercase().as_str())
+    };
+    let header_end =
+        rows.iter().take(4).position(|(.., rest)| is_header(rest)).map_or(0, |header| header + 1);
     for (line, word, rest) in rows.drain(..header_end) {
         eprintln!("Passed over as a title or header: {}:{line}: {word} {rest}", path.display());
     }
     let entry = |(line, word, rest): (usize, String, String)| {
         match number(&rest).and_then(|factor| LockFactor::new(factor).ok()) {
-        None if !rest.is_empty() => Err(Error::at_line(path, line, format!("expected a word and perhaps a factor from 0 to 1, found `{rest}` after `{word}`; quote a word that has a comma")).into()),
+        None if !rest.is_empty() => Err(Error::at_line(path, line, format!("expected a word and perhaps a factor from 0 to 1, found `{rest}` after `{word}`; a header must be `word,factor`, and a word with a comma needs quotes")).into()),
         factor => Ok((word, factor)),
     }
     };

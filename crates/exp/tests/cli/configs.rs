@@ -237,6 +237,8 @@ fn lock_files_read_as_people_save_them() {
         lab.column("results/c/runs.csv", "model_hash")
     });
     assert!(hashes[0] == hashes[1] && hashes[0] == hashes[2] && hashes[0] != hashes[3]);
-    lab.write("locks", "one 0.5\ntwo 7\n");
-    assert_says(&lab.fails("c.toml"), &["locks:2", "from 0 to 1"]);
+    for bad in ["one 0.5\ntwo 7\n", "word,factor\none,n/a\ntwo,0\n"] {
+        lab.write("locks", bad);
+        assert_says(&lab.fails("c.toml"), &["locks:2", "from 0 to 1"]);
+    }
 }
