@@ -118,9 +118,12 @@ impl Weighted {
     }
 }
 
-/// Runs `$body` with `$name` a constant equal to `$value`, so that its loops unroll into
+/// Runs `$body` with `$name` a constant equal to `$value` (1 to 10), so that its loops unroll into
 /// registers, and returns the value. Constants that fail `$possible` are not compiled.
 macro_rules! with_const {
+    ($name:ident = $value:expr, if $possible:expr => $body:expr) => {
+        with_const!($name = $value, [1, 2, 3, 4, 5, 6, 7, 8, 9, 10] if $possible => $body)
+    };
     ($name:ident = $value:expr, [$($choice:literal),*] if $possible:expr => $body:expr) => {
         match $value {
             $($choice => {
@@ -162,7 +165,9 @@ pub(crate) fn gather<S: Simd>(
         }
     }
     for from in (0..table.width).step_by(8) {
-        with_const!(N = (table.width - from).min(8), [1, 2, 3, 4, 5, 6, 7, 8] if true => span::<S, N>(simd, sum, table, weighted.clone(), from));
+        with_const!(N = (table.width - from).min(8), if N <= 8 => {
+            span::<S, N>(simd, sum, table, weighted.clone(), from)
+        });
     }
 }
 
@@ -194,6 +199,8 @@ pub(crate) fn scatter<S: Simd>(
         }
     }
     for from in (0..table.width).step_by(8) {
-        with_const!(N = (table.width - from).min(8), [1, 2, 3, 4, 5, 6, 7, 8] if true => span::<S, N>(simd, change, table, weighted.clone(), from));
+        with_const!(N = (table.width - from).min(8), if N <= 8 => {
+            span::<S, N>(simd, change, table, weighted.clone(), from)
+        });
     }
 }

@@ -80,7 +80,9 @@ pub(crate) struct Tile<'a> {
 impl Tile<'_> {
     #[inline(always)]
     pub fn train<S: Simd>(&self, simd: S, scratch: &mut TileScratch) {
-        with_const!(M = self.hidden.len(), [1, 2, 3, 4, 5, 6, 7, 8, 9, 10] if M <= MAX_INPUTS => self.sized::<S, M>(simd, scratch));
+        with_const!(M = self.hidden.len(), if M <= MAX_INPUTS => {
+            self.sized::<S, M>(simd, scratch)
+        });
     }
 
     #[inline(always)]
@@ -101,10 +103,10 @@ impl Tile<'_> {
         hidden: &[Row; M],
         scratch: &mut TileScratch,
     ) {
-        let most = (accumulators::<S>() / M).clamp(1, 6);
         let mut first = 0;
         while first < self.targets.len() {
-            first += with_const!(N = (self.targets.len() - first).min(most), [1, 2, 3, 4, 5, 6] if N <= (accumulators::<S>() / M) || N == 1 => {
+            let count = (self.targets.len() - first).min(targets_at_once::<S>(M));
+            first += with_const!(N = count, if N <= targets_at_once::<S>(M) => {
                 self.score_some::<S, M, N>(simd, hidden, first, scratch)
             });
         }
@@ -173,11 +175,10 @@ impl Tile<'_> {
             };
             receivers[i] = (row, self.gains[slot as usize]);
         }
-        // Each block of a hidden vector needs a register for itself and one for its gradient.
-        let most = (accumulators::<S>() / (2 * M)).clamp(1, 8);
         let mut from = 0;
         while from < self.slots.width {
-            from += with_const!(C = (self.slots.width - from).min(most), [1, 2, 3, 4, 5, 6, 7, 8] if C <= accumulators::<S>() / (2 * M) || C == 1 => {
+            let count = (self.slots.width - from).min(columns_at_once::<S>(M));
+            from += with_const!(C = count, if C <= columns_at_once::<S>(M) => {
                 self.update_columns::<S, M, C>(simd, hidden, &receivers, from, scratch)
             });
         }
@@ -222,11 +223,22 @@ impl Tile<'_> {
     }
 }
 
-/// How many 16-lane values fit in registers with room left to work. The blocking that follows from
-/// it changes no sum's order.
-const fn accumulators<S: Simd>() -> usize {
-    match S::f32s::LEN {
-        16 => 24,
-        _ => 6,
+/// How many things of `size` 16-lane values fit in registers with room left to work, from 1 to
+/// `most`. The blocking that follows from it changes no sum's order.
+const fn in_registers<S: Simd>(size: usize, most: usize) -> usize {
+    match if S::f32s::LEN == LANES { 24 / size } else { 6 / size } {
+        0 => 1,
+        count if count > most => most,
+        count => count,
     }
+}
+
+/// Scoring holds a sum for each pair.
+const fn targets_at_once<S: Simd>(n_inputs: usize) -> usize {
+    in_registers::<S>(n_inputs, 6)
+}
+
+/// Updating holds each block of each input, and its gradient.
+const fn columns_at_once<S: Simd>(n_inputs: usize) -> usize {
+    in_registers::<S>(2 * n_inputs, 8)
 }

@@ -17,21 +17,28 @@ use crate::{Model, Origin};
 impl ModelSettings {
     /// Refuses settings that contradict the starting model.
     pub fn check_init(&self) -> Result<()> {
-        let problem = match &self.init {
-            None if self.locks.pretrained != LockFactor::FREE || self.locks.outputs != LockFactor::FREE => {
-                "locks.pretrained and locks.outputs hold for what train.init supplies; set train.init".to_owned()
+        let refuse = |problem: &str| Err(Error::Invalid(problem.to_owned()));
+        let locks_outputs = self.locks.outputs != LockFactor::FREE;
+        let Some(init) = &self.init else {
+            if locks_outputs || self.locks.pretrained != LockFactor::FREE {
+                return refuse("locks.pretrained and locks.outputs need a start; set train.init");
             }
-            Some(init) if init.dim() != self.dim => format!("model.dim is {}, but train.init has {}; leave model.dim unset", self.dim, init.dim()),
-            Some(init) if init.ngrams().is_some_and(|ngrams| Some(ngrams) != self.ngrams.as_ref()) => {
-                let theirs = init.ngrams().map(|ngrams| format!("{ngrams:?}")).unwrap_or_default();
-                format!("train.init has {theirs}; leave these keys unset")
-            }
-            Some(init) if self.locks.outputs != LockFactor::FREE && (init.output_rows.is_empty() || self.train.loss == Loss::Hs) => {
-                "train.init supplies no output rows for this loss, so they have to be trained; leave locks.outputs at 1".to_owned()
-            }
-            _ => return Ok(()),
+            return Ok(());
         };
-        Err(Error::Invalid(problem))
+        if init.dim() != self.dim {
+            let (ours, theirs) = (self.dim, init.dim());
+            return refuse(&format!("model.dim is {ours}, but train.init has {theirs}; unset it"));
+        }
+        if let Some(theirs) = init.ngrams().filter(|&theirs| Some(theirs) != self.ngrams.as_ref()) {
+            return refuse(&format!("train.init has {theirs:?}; leave these keys unset"));
+        }
+        if locks_outputs && (init.output_rows.is_empty() || self.train.loss == Loss::Hs) {
+            return refuse(
+                "train.init supplies no output rows for this loss, so they have to be trained; \
+                 leave locks.outputs at 1",
+            );
+        }
+        Ok(())
     }
 }
 
