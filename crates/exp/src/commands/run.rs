@@ -86,7 +86,8 @@ impl Run {
 
         store.prepare()?;
         let _held = store.lock("tables", true)?;
-        let results = Results::collect(&plan, &store, &plan.trials.iter().collect::<Vec<_>>());
+        let collect = || Results::collect(&plan, &store, &plan.trials.iter().collect::<Vec<_>>());
+        let results = collect();
         let failed: Vec<_> =
             results.trials.iter().filter(|finished| finished.job.error.is_some()).collect();
         if results.trials.len() < plan.trials.len() {
@@ -102,10 +103,12 @@ impl Run {
             // Otherwise nothing could be trained at all, and earlier tables are worth more than these.
             let selection = results.select()?;
             if let Some(selection) = &selection {
+                // Making the best model may rewrite its records.
                 runner.run(&[(&plan.jobs[selection.job], true)])?;
+                collect().write(&folder, Some(selection))?;
+            } else {
+                results.write(&folder, None)?;
             }
-            Results::collect(&plan, &store, &plan.trials.iter().collect::<Vec<_>>())
-                .write(&folder, selection.as_ref())?;
             conclude(&report::write(&folder)?, &folder, out)?;
         }
         match failed
