@@ -11,6 +11,8 @@ fn main() {
         "cargo::rustc-env=EXP_COMMIT={}",
         String::from_utf8_lossy(&commit.unwrap_or("unknown".into())).trim()
     );
+    // `exp init` holds these folders.
+    println!("cargo::rerun-if-changed=../../configs\ncargo::rerun-if-changed=../../experiments");
     for package in ["core", "subword", "eval", "exp"] {
         println!("cargo::rerun-if-changed=../{package}/src");
     }

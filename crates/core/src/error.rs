@@ -20,10 +20,12 @@ pub enum Error {
 
 fn remedy(cause: &io::Error) -> &'static str {
     use io::ErrorKind::{
-        PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull, UnexpectedEof,
+        FileTooLarge, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull,
+        UnexpectedEof,
     };
     match cause.kind() {
         StorageFull | QuotaExceeded => "; free some space and run again",
+        FileTooLarge => "; raise the limit on file size, or choose another place",
         PermissionDenied | ReadOnlyFilesystem => {
             "; change its permissions, or choose another place"
         }

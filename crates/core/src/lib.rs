@@ -33,7 +33,7 @@ mod table;
 mod train;
 mod vocabulary;
 
-pub use corpus::{Boundary, Corpus, Labels, TextSettings, Tokenizer};
+pub use corpus::{Boundary, Corpus, Labels, TextSettings, Tokenizer, for_each_labelled};
 pub use error::{Error, Result};
 pub use huffman::{BitArray, HuffmanCodec, HuffmanTree};
 pub use input::{InputMap, LockFactor};

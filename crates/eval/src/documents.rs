@@ -35,7 +35,7 @@ pub fn read_ratings(name: &Path, text: &str, n_texts: usize) -> Result<Vec<([usi
                 c.is_whitespace() || c == ';' || (c == ',' && !line.contains([';', '\t']))
             })
             .filter(|cell| !cell.is_empty());
-        let row: Option<Vec<f64>> = cells.map(crate::read::number).collect();
+        let row: Option<Vec<f64>> = cells.map(embed_core::files::number).collect();
         let row = row
             .filter(|row| row.len() == n_texts)
             .ok_or_else(|| Error::at_line(name, number, format!("expected {n_texts} numbers")))?;

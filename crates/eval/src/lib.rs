@@ -34,6 +34,6 @@ pub use benchmark::{Analogies, Benchmark, Half, RatedPair, Section, Task, WordPa
 pub use compare::{Comparison, compare};
 pub use embed_core::{Error, Result, Words};
 pub use linear::principal_coordinates;
-pub use score::{PairedTest, Score, main_score, paired_test, scores};
+pub use score::{PairedTest, Score, frequency_bands, main_score, paired_test, scores};
 pub use settings::{Method, Oov, Settings};
 pub use space::{Neighbour, Space, UnknownWords};

@@ -10,6 +10,13 @@ use crate::{Benchmark, Half, Outcome, Settings, Task};
 const BANDS: [(usize, &str); 4] =
     [(1000, "top-1k"), (10_000, "1k-10k"), (100_000, "10k-100k"), (usize::MAX, "100k+")];
 
+const UNKNOWN_BAND: &str = "unknown";
+
+/// The names in the sections `frequency:<band>`, from the most frequent words on.
+pub fn frequency_bands() -> impl Iterator<Item = &'static str> {
+    BANDS.into_iter().map(|band| band.1).chain([UNKNOWN_BAND])
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Score {
     pub benchmark: String,
@@ -138,9 +145,9 @@ fn parts(benchmark: &Benchmark, outcomes: &[Outcome], settings: &Settings) -> Ve
         outcomes[item]
             .rarest
             .and_then(|rank| BANDS.iter().find(|band| rank < band.0))
-            .map_or("unknown", |band| band.1)
+            .map_or(UNKNOWN_BAND, |band| band.1)
     };
-    for name in BANDS.map(|band| band.1).into_iter().chain(["unknown"]) {
+    for name in frequency_bands() {
         add(&format!("frequency:{name}"), false, &|item| band(item) == name);
     }
     if settings.split {

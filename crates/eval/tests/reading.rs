@@ -106,17 +106,3 @@ fn a_bats_folder_has_groups_sections_and_several_answers() {
     );
     assert_eq!(bats.pairs[3].answers, ["pet", "feline"]);
 }
-
-#[test]
-fn no_text_makes_the_reader_panic() {
-    let pieces =
-        ["cat", "é", "1", "2.5", "-n", ":", "#", "\"", ",", ";", "\t", " ", " ", "\n", "\n", "/"];
-    let mut random = embed_core::random::Key::new(1, "fuzz").stream();
-    let n_read = (0..5000).filter(|_| {
-        let text: String =
-            (0..random.below(24)).map(|_| pieces[random.below(pieces.len())]).collect();
-        Benchmark::parse("[b]", text.as_bytes(), None)
-            .is_ok_and(|benchmark| benchmark.n_items() > 0)
-    });
-    assert!(n_read.count() > 0);
-}

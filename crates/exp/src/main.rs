@@ -1,9 +1,19 @@
 //! The `exp` command: config, plan, trials, CSV, plots.
 
+/// A line on standard error. Unlike `eprintln!`, it survives a closed pipe.
+macro_rules! say {
+    ($($message:tt)*) => {
+        _ = std::io::Write::write_all(&mut std::io::stderr(), (format!($($message)*) + "\n").as_bytes())
+    };
+}
+
+mod catalogue;
 mod commands;
 mod config;
 mod data;
 mod export;
+mod folders;
+mod models;
 mod plan;
 mod report;
 mod results;
@@ -16,6 +26,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// Raise this with any change that alters a default, a model's bytes or a score.
+const METHOD_VERSION: u32 = 1;
+
 fn main() -> ExitCode {
     let mut out = io::BufWriter::new(io::stdout());
     let result = commands::Cli::parse().run(&mut out);
@@ -27,6 +40,6 @@ fn main() -> ExitCode {
     {
         return ExitCode::SUCCESS;
     }
-    let _ = writeln!(io::stderr(), "error: {error:#}");
+    say!("error: {error:#}");
     ExitCode::FAILURE
 }

@@ -16,6 +16,10 @@ pub enum Scored {
     Sum,
 }
 
+/// The keys that change the vectors or how words find them, whatever is asked.
+pub const SPACE_KEYS: &[&str] =
+    &["eval.vectors", "eval.center", "eval.remove_directions", "eval.fold_case"];
+
 /// Runs `work` on the model's vectors as the evaluator sees them.
 pub fn with_space<T>(
     model: &Model,
@@ -109,7 +113,7 @@ pub fn cautions(scores: &Sheet) -> Vec<String> {
             ["benchmark", "in_vocab", "total"].map(|column| row.text(column));
         let caution = if row.number("in_vocab").map(|count| 2.0 * count) < row.number("total") {
             // That benchmark is made of such words.
-            if benchmark == crate::data::synthetic::BENCHMARKS[2] {
+            if benchmark == crate::catalogue::synthetic::BENCHMARKS[2] {
                 continue;
             }
             format!(

@@ -60,6 +60,10 @@ impl Inferrer {
 }
 
 impl Model {
+    pub fn has_paragraph_vectors(&self) -> bool {
+        self.documents.is_some()
+    }
+
     fn documents(&self) -> Result<&Documents> {
         let missing = "this model has no paragraph vectors; train with model.architecture = \"dbow\" or \"dm\"";
         self.documents.as_ref().ok_or_else(|| Error::Invalid(missing.into()))

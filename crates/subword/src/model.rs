@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use embed_core::kernel::prefetch;
 use embed_core::random::Key;
-use embed_core::{Architecture, Error, Loss, Result, Table, Words};
+use embed_core::{Architecture, Error, Loss, Result, Table, TextSettings, Words};
 use hashbrown::HashMap;
 use ndarray::{Array1, ArrayView2};
 use rayon::prelude::*;
@@ -118,6 +118,17 @@ pub struct Model {
     pub(crate) hash: OnceLock<String>,
 }
 
+/// A fastText file has no checksum, and may come from a run that diverged. Its rows are checked as
+/// they are used, since most of a large one are never read.
+pub(crate) fn check_finite(rows: &Table) -> Result<()> {
+    let problem = "the model holds numbers that are not finite; copy its file again, or retrain it at a lower rate";
+    rows.is_finite().then_some(()).ok_or_else(|| Error::Invalid(problem.into()))
+}
+
+fn finite(vectors: Table) -> Result<Table> {
+    check_finite(&vectors).map(|()| vectors)
+}
+
 impl fmt::Debug for Model {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "Model({} words, dim {}, {:?})", self.words.len(), self.dim(), self.ngrams())
@@ -134,7 +145,7 @@ impl Model {
                 words.len()
             )));
         }
-        Self::of_rows(words, Table::from_view(vectors)?.into())
+        Self::of_rows(words, finite(Table::from_view(vectors)?)?.into())
     }
 
     /// Word `i` is row `i`, and there is nothing else.
@@ -203,7 +214,7 @@ impl Model {
             .par_rows_mut()
             .enumerate()
             .for_each(|(id, vector)| _ = self.compose(self.words.get(id), Some(id), vector));
-        Ok(vectors)
+        finite(vectors)
     }
 
     /// The vectors of any words, made side by side. A word that has none gets zeros.
@@ -212,7 +223,7 @@ impl Model {
         vectors.par_rows_mut().zip(words).for_each(|(vector, word)| {
             _ = self.compose(word.as_ref(), self.words.id(word), vector)
         });
-        Ok(vectors)
+        finite(vectors)
     }
 
     /// Each word's vector plus its output vector, which only negative sampling gives.
@@ -224,22 +235,36 @@ impl Model {
         let trained =
             vectors.par_rows_mut().zip(&self.output_rows).filter(|(_, row)| **row != ZERO_ROW);
         trained.for_each(|(vector, &row)| self.output.add_to(row, vector));
-        Ok(vectors)
+        finite(vectors)
     }
 
-    /// The mean of the words' unit vectors, as in fastText. `None` if no word has one.
-    pub fn sentence_vector<W: AsRef<[u8]>>(
+    /// For each sentence, the mean of its words' unit vectors, as in fastText. `None` if no word
+    /// has one.
+    pub fn sentence_vectors(
         &self,
-        words: impl IntoIterator<Item = W>,
-    ) -> Option<Array1<f32>> {
-        let (mut sum, mut n_words) = (Array1::zeros(self.dim()), 0.0);
-        for vector in words.into_iter().filter_map(|word| self.vector(word)) {
-            let length = vector.dot(&vector).sqrt();
-            if length > 0.0 {
-                sum.scaled_add(length.recip(), &vector);
+        sentences: &[impl AsRef<[u8]>],
+        text: &TextSettings,
+    ) -> Result<Vec<Option<Array1<f32>>>> {
+        let mut distinct = Words::default();
+        let mut ids = |sentence: &[u8]| {
+            let mut ids = Vec::new();
+            text.for_each_word(sentence, |word| ids.push(distinct.insert(word)));
+            ids
+        };
+        let sentences: Vec<Vec<usize>> =
+            sentences.iter().map(|sentence| ids(sentence.as_ref())).collect();
+        let vectors = self.vectors_of(&distinct.iter().collect::<Vec<_>>())?;
+        let vectors = vectors.view();
+        let lengths: Vec<f32> =
+            vectors.rows().into_iter().map(|row| row.dot(&row).sqrt()).collect();
+        let mean = |ids: &Vec<usize>| {
+            let (mut sum, mut n_words) = (Array1::zeros(self.dim()), 0.0);
+            for &id in ids.iter().filter(|&&id| lengths[id] > 0.0) {
+                sum.scaled_add(lengths[id].recip(), &vectors.row(id));
                 n_words += 1.0;
             }
-        }
-        (n_words > 0.0).then(|| sum / n_words)
+            (n_words > 0.0).then(|| sum / n_words)
+        };
+        Ok(sentences.par_iter().map(mean).collect())
     }
 }

@@ -98,7 +98,8 @@ impl Corpus {
             let (len, words, counts) =
                 (*take::<u64>(file)?.first()?, take_words(file)?, take::<u64>(file)?);
             let labels = Labels { names: take_words(file)?, ids: take(file)?, ends: take(file)? };
-            (words.len() == counts.len()).then_some((len, words, counts, labels))
+            let n_tokens = counts.iter().try_fold(0u64, |sum, &count| sum.checked_add(count))?;
+            (words.len() == counts.len() && n_tokens <= len).then_some((len, words, counts, labels))
         };
         let (len, words, counts, labels) = head().ok_or_else(damaged)?;
         let (codec, end_of_line) = (codec(&counts, len)?, counts.len() as u32);
@@ -106,7 +107,11 @@ impl Corpus {
         while stream.len() < len {
             let starts = (stream.len()..len).step_by(FRAME_IDS as usize).take(FRAMES_IN_MEMORY);
             let frames: Vec<(u64, Vec<u64>)> = starts
-                .map(|start| Some((FRAME_IDS.min(len - start), take(file)?)))
+                .map(|start| {
+                    let (n_ids, words) = (FRAME_IDS.min(len - start), take::<u64>(file)?);
+                    // Every id takes a bit.
+                    (n_ids <= 64 * words.len() as u64).then_some((n_ids, words))
+                })
                 .collect::<Option<_>>()
                 .ok_or_else(damaged)?;
             let decode = |(n_ids, words)| {
@@ -123,6 +128,10 @@ impl Corpus {
                 .iter()
                 .try_for_each(|ids| stream.write(ids))?;
         }
-        Ok(Self { words, counts, labels, stream: stream.finish(), settings: settings.clone() })
+        let stream = stream.finish();
+        if !labels.fit(if settings.label_columns.is_empty() { 0 } else { stream.n_documents() }) {
+            return Err(damaged());
+        }
+        Ok(Self { words, counts, labels, stream, settings: settings.clone() })
     }
 }

@@ -1,6 +1,6 @@
 //! The labels of documents: from columns of tab-separated lines, or else the documents' numbers.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -52,7 +52,7 @@ impl Labels {
             .collect();
     }
 
-    /// Takes the labels from `columns` (from 1), and gives `reader` the text of the last column.
+    /// Keeps the labels of each line, and gives `reader` its text.
     pub(super) fn read(
         &mut self,
         name: &Path,
@@ -60,44 +60,56 @@ impl Labels {
         columns: &[usize],
         reader: &mut Reader,
     ) -> Result<()> {
-        let (mut texts, mut number) = (Vec::new(), 0);
-        for lines in BufReader::new(files::decode(bytes)).split(b'\n') {
-            let lines = lines.map_err(Error::io(name))?;
-            number += usize::from(lines.is_empty());
-            for line in files::lines(&lines) {
-                number += 1;
-                let cells: Vec<&[u8]> = line.split_str("\t").collect();
-                let (text, cells) = cells.split_last().expect("a split gives at least one part");
-                let labels: Option<Vec<&[u8]>> = columns
-                    .iter()
-                    .map(|column| cells.get(column.checked_sub(1)?).copied())
-                    .collect();
-                let labels = labels
-                    .unwrap_or_default()
-                    .into_iter()
-                    .flat_map(|cell| cell.split_str(","))
-                    .map(|label| label.trim_with(|c| c.is_whitespace() || c == '"'));
-                let labels: Vec<&[u8]> = labels.filter(|label| !label.is_empty()).collect();
-                if labels.is_empty() && !line.trim_ascii().is_empty() {
-                    return Err(Error::at_line(
-                        name,
-                        number,
-                        format!(
-                            "expected labels in columns {columns:?} and then the text, split by tabs; check corpus.label_columns"
-                        ),
-                    ));
-                }
-                if !text.iter().all(|&byte| is_separator(byte)) {
-                    self.ids.extend(labels.iter().map(|label| self.names.insert(label) as u32));
-                    self.ends.push(self.ids.len() as u64);
-                    texts.extend_from_slice(text);
-                    texts.extend(b"\n\n");
-                }
+        let mut texts = Vec::new();
+        for_each_labelled(name, bytes, columns, |labels, text| {
+            if !text.iter().all(|&byte| is_separator(byte)) {
+                self.ids.extend(labels.iter().map(|label| self.names.insert(label) as u32));
+                self.ends.push(self.ids.len() as u64);
+                texts.extend_from_slice(text);
+                texts.extend(b"\n\n");
             }
             if texts.len() > 1 << 20 {
                 reader.read(name, &mut &std::mem::take(&mut texts)[..])?;
             }
-        }
+            Ok(())
+        })?;
         reader.read(name, &mut &texts[..])
     }
+
+    /// Whether these are sound labels for that many documents.
+    pub(super) fn fit(&self, n_documents: usize) -> bool {
+        self.ends.len() == n_documents
+            && self.ends.is_sorted()
+            && self.ends.last().map_or(0, |&end| end) == self.ids.len() as u64
+            && self.ids.iter().all(|&id| (id as usize) < self.names.len())
+    }
+}
+
+/// Calls `visit` with the labels and the text of each tab-separated line. The labels are in
+/// `columns` (from 1), split by commas, and the text is the last column.
+pub fn for_each_labelled(
+    name: &Path,
+    bytes: &mut dyn Read,
+    columns: &[usize],
+    mut visit: impl FnMut(&[&[u8]], &[u8]) -> Result<()>,
+) -> Result<()> {
+    files::for_each_line(name, bytes, |number, line| {
+        let cells: Vec<&[u8]> = line.split_str("\t").collect();
+        let (text, cells) = cells.split_last().expect("a split gives at least one part");
+        let chosen: Option<Vec<&[u8]>> =
+            columns.iter().map(|column| cells.get(column.checked_sub(1)?).copied()).collect();
+        let labels: Vec<&[u8]> = (chosen.into_iter().flatten())
+            .flat_map(|cell| cell.split_str(","))
+            .map(|label| label.trim_with(|c| c.is_whitespace() || c == '"'))
+            .filter(|label| !label.is_empty())
+            .collect();
+        if labels.is_empty() {
+            let problem = format!(
+                "expected labels in columns {columns:?} and then the text, split by tabs; \
+                 save the file tab-separated, or check corpus.label_columns"
+            );
+            return Err(Error::at_line(name, number, problem));
+        }
+        visit(&labels, text)
+    })
 }

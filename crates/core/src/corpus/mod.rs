@@ -13,7 +13,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, Vocabulary, Words, files};
-pub use labels::Labels;
+pub use labels::{Labels, for_each_labelled};
 use reader::Reader;
 pub(crate) use stream::{BLOCK_IDS, BOUNDARY, Stream};
 pub use tokenizer::Tokenizer;

@@ -3,14 +3,16 @@
 
 use std::ops::Range;
 
-use super::Job;
 use super::batch::Piece;
 use super::chunk::Chunk;
+use super::{Job, TrainSettings};
 use crate::kernel::prefetch;
 use crate::random::Stream;
 
 /// Ends a chunk early, so that huge windows with many negatives stay small in memory.
 const MAX_CHUNK_TARGETS: usize = 1 << 16;
+/// Roughly how far a chunk may overshoot that, between two looks at its size.
+const MAX_TARGETS_AT_ONCE: usize = 1 << 21;
 
 /// Finds the slot of an id. It is never cleared: an entry counts only if that slot holds the id.
 pub(super) struct SlotIndex(Vec<u32>);
@@ -72,12 +74,14 @@ impl<'a> Planner<'a> {
             .settings
             .rate(self.progress.start + (self.progress.end - self.progress.start) * done);
         let end = self.n_centres.min(self.n_planned.saturating_add(self.chunk_len));
+        let TrainSettings { window, negatives, .. } = self.job.settings;
+        let most_centres = (MAX_TARGETS_AT_ONCE / window / negatives.saturating_add(1)).max(1);
         while self.n_planned < end && chunk.targets.len() < MAX_CHUNK_TARGETS {
             let (mut piece, mut random) = self.current.take().unwrap_or_else(|| {
                 let piece = self.pieces.next().expect("centres are left");
                 (piece.clone(), piece.key.stream())
             });
-            let n_taken = piece.centres.len().min(end - self.n_planned);
+            let n_taken = piece.centres.len().min(end - self.n_planned).min(most_centres);
             self.plan_centres(
                 &piece,
                 piece.centres.start..piece.centres.start + n_taken,

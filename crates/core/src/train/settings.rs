@@ -117,8 +117,21 @@ impl Default for TrainSettings {
 }
 
 impl TrainSettings {
-    /// Refuses what has no meaning. Limits on size are the caller's choice.
-    pub(super) fn check(&self) -> Result<()> {
+    pub const MAX_WINDOW: usize = 1000;
+    pub const MAX_NEGATIVES: usize = 1000;
+    pub const MAX_EPOCHS: usize = 100_000;
+
+    /// Refuses what has no meaning, or lies past a limit.
+    pub fn check(&self) -> Result<()> {
+        for (name, value, most) in [
+            ("window", self.window, Self::MAX_WINDOW),
+            ("negatives", self.negatives, Self::MAX_NEGATIVES),
+            ("epochs or passes", self.epochs, Self::MAX_EPOCHS),
+        ] {
+            if value > most {
+                return Err(Error::Invalid(format!("{name} may be at most {most}, not {value}")));
+            }
+        }
         let amounts = [self.lr, self.min_lr, self.subsample];
         let problem = if self.window == 0 || self.chunk == Some(0) {
             "window and chunk must be at least 1"

@@ -1,9 +1,10 @@
 //! Google's layout (`: section`, then four words a row) and that of BATS (a relation a file).
 
+use embed_core::files::number;
 use hashbrown::HashMap;
 
 use super::Reading;
-use super::sheet::{Row, Sheet, number};
+use super::sheet::{Row, Sheet};
 use crate::{Analogies, Section, Task, WordPair};
 
 /// Every two pairs of a relation make two questions.

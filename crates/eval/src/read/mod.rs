@@ -10,7 +10,6 @@ use embed_core::{Error, Result, files};
 use hashbrown::HashSet;
 
 use crate::{Analogies, Benchmark, Task};
-pub(crate) use sheet::number;
 use sheet::{Lines, Sheet};
 
 /// A way to read a file, and how many rows it fits.
@@ -25,7 +24,7 @@ impl Benchmark {
     /// `columns` (from 1) names the two words and the score, or the four words of a question. It is
     /// needed only where the layout is ambiguous.
     pub fn open(name: &str, path: &Path, columns: Option<&[usize]>) -> Result<Self> {
-        let mut texts: Vec<(PathBuf, Vec<u8>)> = Vec::new();
+        let mut texts: Vec<(PathBuf, String)> = Vec::new();
         for file in files::files_under(path)? {
             files::for_each_member(&file, &mut |member, bytes| {
                 if member == path || !is_documentation(member) {
@@ -65,7 +64,7 @@ fn is_documentation(file: &Path) -> bool {
 /// Tries each separator and each layout, and takes the first of those that fit the most rows.
 fn read_file(
     file: &Path,
-    text: &[u8],
+    text: &str,
     columns: Option<&[usize]>,
     in_folder: bool,
 ) -> Result<(Task, Vec<String>)> {
@@ -74,7 +73,7 @@ fn read_file(
             "eval.columns counts from 1 and names two words and a score, or four words".into(),
         ));
     }
-    let lines = Lines::new(file, text)?;
+    let lines = Lines::new(file, text);
     // A lone file of two columns is more likely a list of pairs that lacks its scores.
     let may_be_relation = in_folder || file.to_string_lossy().contains('[');
     let mut best: Option<Reading> = None;

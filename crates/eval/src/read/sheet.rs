@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use embed_core::files::split_cells;
 use embed_core::{Error, Result};
 use unicode_normalization::UnicodeNormalization;
 
@@ -19,12 +20,9 @@ pub(super) struct Lines<'a> {
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(file: &'a Path, text: &[u8]) -> Result<Self> {
+    pub fn new(file: &'a Path, text: &str) -> Self {
         let mut lines = Self { file, content: Vec::new(), comments: Vec::new() };
-        for (number, line) in (1..).zip(text.split(|&byte| byte == b'\n')) {
-            let line = str::from_utf8(line).map_err(|_| {
-                Error::at_line(file, number, "this is not UTF-8; save the file as UTF-8")
-            })?;
+        for (number, line) in (1..).zip(text.lines()) {
             let bare = line.trim_start_matches(|c: char| c.is_whitespace() || ",;|\"".contains(c));
             if !bare.is_empty() {
                 let kind =
@@ -32,7 +30,7 @@ impl<'a> Lines<'a> {
                 kind.push((number, line.nfc().collect()));
             }
         }
-        Ok(lines)
+        lines
     }
 
     pub fn not_a_benchmark(&self) -> Error {
@@ -83,7 +81,7 @@ impl<'a> Sheet<'a> {
                 let rows = lines.content.iter().map(|(number, text)| Row {
                     number: *number,
                     text,
-                    cells: split(text, separator),
+                    cells: split_cells(text, separator),
                 });
                 Self { lines, separator, rows: rows.collect() }
             },
@@ -132,27 +130,4 @@ impl<'a> Sheet<'a> {
                 .collect(),
         ))
     }
-}
-
-fn split(line: &str, separator: Option<u8>) -> Vec<String> {
-    let trimmed = |cell: &str| cell.trim().to_owned();
-    match separator {
-        None => line.split_whitespace().map(trimmed).collect(),
-        Some(separator) if !line.contains('"') => {
-            line.split(char::from(separator)).map(trimmed).collect()
-        }
-        Some(separator) => {
-            let mut reader = csv::ReaderBuilder::new()
-                .delimiter(separator)
-                .has_headers(false)
-                .from_reader(line.as_bytes());
-            reader.records().flatten().next().unwrap_or_default().iter().map(trimmed).collect()
-        }
-    }
-}
-
-/// A finite number, with a decimal point or comma.
-pub(crate) fn number(cell: &str) -> Option<f64> {
-    let value = cell.parse().or_else(|_| cell.replacen(',', ".", 1).replacen('−', "-", 1).parse());
-    value.ok().filter(|value: &f64| value.is_finite())
 }

@@ -1,9 +1,10 @@
 //! Finds the two words and the score among a sheet's columns.
 
+use embed_core::files::number;
 use hashbrown::HashSet;
 
 use super::Reading;
-use super::sheet::{Row, Sheet, number};
+use super::sheet::{Row, Sheet};
 use crate::{RatedPair, Task};
 
 /// Real files have a few dozen columns at most.

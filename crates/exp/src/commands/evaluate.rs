@@ -7,9 +7,10 @@ use anyhow::Result;
 use embed_core::files::write_atomically;
 use eval::{Benchmark, Outcome, Task};
 
-use super::open;
-use crate::config::Config;
+use crate::config::keys::KEYS;
+use crate::config::{Config, Values};
 use crate::data::Library;
+use crate::models::open;
 use crate::plan::settings;
 use crate::results::CONFIG;
 use crate::scoring::{
@@ -37,9 +38,30 @@ pub struct Evaluate {
     predictions: Option<PathBuf>,
 }
 
+/// The values of `--set`, which may name what scores a finished model on benchmarks of words.
+pub fn scoring_values(arguments: &[String]) -> Result<Values> {
+    const OF_A_RUN: [&str; 7] = [
+        "benchmarks",
+        "every_epoch",
+        "rated_texts",
+        "labelled_texts",
+        "self_retrieval",
+        "infer_passes",
+        "infer_lr",
+    ];
+    let is_used = |name: &&str| {
+        name.strip_prefix("eval.")
+            .map_or(name.starts_with("synthetic."), |name| !OF_A_RUN.contains(&name))
+    };
+    Config::of_arguments(
+        arguments,
+        &KEYS.iter().map(|key| key.name).filter(is_used).collect::<Vec<_>>(),
+    )
+}
+
 impl Evaluate {
     pub fn run(self, out: &mut dyn Write) -> Result<()> {
-        let mut values = Config::for_evaluation(&self.set)?;
+        let mut values = scoring_values(&self.set)?;
         // The generated benchmarks of a results folder are those of its own language.
         if let Some(record) = Some(self.model.join(CONFIG)).filter(|record| record.is_file()) {
             let recorded = Config::load(Some(&record), &[])?.base;
@@ -89,7 +111,7 @@ impl Evaluate {
         };
         out.write_all(&if self.csv { sheet.to_csv()? } else { sheet.to_text().into() })?;
         out.flush()?;
-        cautions(&scores).iter().for_each(|caution| eprintln!("{caution}"));
+        cautions(&scores).iter().for_each(|caution| say!("{caution}"));
         Ok(())
     }
 }

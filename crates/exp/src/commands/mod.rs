@@ -2,32 +2,37 @@
 
 mod bench;
 mod evaluate;
-mod query;
+mod export;
+mod init;
+mod input;
+mod inspect;
+mod nearest;
 mod repeat;
 mod run;
 mod slurm;
+mod vectors;
 
 use std::io::Write;
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use embed_core::kernel::InstructionSet;
-use subword::Model;
 
-use crate::data::catalogue::{ENTRIES, Role};
-use crate::export::Format;
+use crate::catalogue::{ENTRIES, Role};
+use crate::models::open;
 use crate::sheet::Sheet;
-use crate::{config, data, report, results};
+use crate::{config, folders, report};
 
 const EXAMPLES: &str = "\
 Examples:
+  exp init                                            write the example configs into this folder
   exp configs/sg_ns.toml                              train on the generated corpus, score and plot
   exp configs/sg_ns.toml --set corpus.source=my.txt   the same on your own text
-  exp experiments/ngram_range.toml --dry-run          check a study and show its plan
+  exp experiments/synthetic.toml --dry-run            check a study and show its plan
   exp eval results/sg_ns google my/pairs.csv          score a model
-  exp nn results/sg_ns king                           nearest neighbours
+  exp nn results/sg_ns WORD                           nearest neighbours
   exp export results/sg_ns vectors.vec                write vectors for other tools
 
 MODEL is a file in any format that exp reads, or the results folder of a single trial.
@@ -53,27 +58,27 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write the example configs and studies, and a schema for editors
+    Init {
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+    },
     /// Score a model on benchmarks
     Eval(evaluate::Evaluate),
     /// Write a model's vectors for other tools
-    Export {
-        model: PathBuf,
-        file: PathBuf,
-        #[arg(long, default_value = "vec")]
-        format: Format,
-    },
+    Export(export::Export),
     /// Print the vector of each word on standard input
-    Vectors(query::Vectors),
+    Vectors(vectors::Vectors),
     /// Print a paragraph vector for each line of standard input
-    Infer(query::Infer),
+    Infer(vectors::Infer),
     /// Print the nearest neighbours of a word, or of each word on standard input
-    Nn(query::Nearest),
+    Nn(nearest::Nearest),
     /// A is to B as C is to what? Without words, reads three a line from standard input
-    Analogy(query::Nearest),
+    Analogy(nearest::Nearest),
     /// Describe a model
     Info { model: PathBuf },
     /// Show how far two models agree on neighbours, and which words moved most
-    Compare(query::Compare),
+    Compare(inspect::Compare),
     /// Rebuild the figures and reports of a results folder from its CSV files
     Report { dir: PathBuf },
     /// Retrain a results folder and check that its model hashes and scores match
@@ -88,6 +93,8 @@ enum Command {
     Data,
     /// List every config key
     Keys,
+    /// Print the JSON Schema of configs
+    Schema,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -110,25 +117,14 @@ impl Cli {
 impl Command {
     fn run(self, out: &mut dyn Write) -> Result<()> {
         match self {
+            Self::Init { dir } => init::run(&dir, out),
             Self::Eval(command) => command.run(out),
-            Self::Export { model, file, format } => {
-                let source = results::model_file(&model)?.canonicalize().ok();
-                ensure!(
-                    source.is_none() || source != file.canonicalize().ok(),
-                    "{} is the model itself; name another file",
-                    file.display()
-                );
-                format
-                    .write(&open(&model)?, &file)?
-                    .iter()
-                    .for_each(|file| eprintln!("Wrote {}", file.display()));
-                Ok(())
-            }
+            Self::Export(command) => command.run(),
             Self::Vectors(command) => command.run(out),
             Self::Infer(command) => command.run(out),
             Self::Nn(command) => command.run::<1>(out),
             Self::Analogy(command) => command.run::<3>(out),
-            Self::Info { model } => query::info(&open(&model)?, out),
+            Self::Info { model } => inspect::info(&open(&model)?, out),
             Self::Compare(command) => command.run(out),
             Self::Report { dir } => report::write(&dir)
                 .and_then(|_| Ok(writeln!(out, "{}", dir.join("report.html").display())?)),
@@ -138,6 +134,7 @@ impl Command {
             Self::Bench(command) => command.run(out),
             Self::Data => list_data(out),
             Self::Keys => Ok(write!(out, "{}", config::keys::reference())?),
+            Self::Schema => Ok(write!(out, "{}", config::schema::text())?),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "exp", &mut script);
@@ -147,14 +144,20 @@ impl Command {
     }
 }
 
-fn open(model: &Path) -> Result<Model> {
-    Ok(Model::open(&results::model_file(model)?)?)
-}
-
 /// A word that a POSIX shell reads as this text.
 fn quoted(text: impl AsRef<std::ffi::OsStr>) -> String {
     let text = text.as_ref().to_string_lossy().replace('\0', "");
     shlex::try_quote(&text).map_or(text.clone(), Into::into)
+}
+
+/// How the user starts this program.
+fn own_name() -> String {
+    // Whoever came through cargo has no `exp` on their path.
+    if std::env::var("CARGO_PKG_NAME").is_ok_and(|package| package == "exp") {
+        "cargo run -q -p exp --".into()
+    } else {
+        quoted(std::env::args_os().next().unwrap_or("exp".into()))
+    }
 }
 
 fn list_data(out: &mut dyn Write) -> Result<()> {
@@ -169,6 +172,6 @@ fn list_data(out: &mut dyn Write) -> Result<()> {
         out,
         "{}\nFiles are looked for anywhere in {} (EXP_DATA).",
         sheet.to_text(),
-        data::data_folder().display()
+        folders::data_folder().display()
     )?)
 }

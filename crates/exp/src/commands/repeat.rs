@@ -7,9 +7,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use embed_core::Error;
 
-use crate::config::Config;
-use crate::data::cache_folder;
-use crate::plan::{METHOD_VERSION, Plan, Trial};
+use crate::METHOD_VERSION;
+use crate::config::{Config, Outside};
+use crate::data::Source;
+use crate::folders::cache_folder;
+use crate::models::model_file;
+use crate::plan::{Plan, Trial};
 use crate::results::{CONFIG, Results, provenance};
 use crate::runner::Runner;
 use crate::runner::store::Store;
@@ -18,7 +21,7 @@ use crate::sheet::Sheet;
 /// The recorded plan, once its data and the method are known to be unchanged.
 fn recorded_plan(dir: &Path, set: &[String]) -> Result<Plan> {
     let record = dir.join(provenance::FILE);
-    let recorded: toml::Table = crate::config::read_typed(&record)?
+    let recorded: toml::Table = embed_core::files::read_text_file(&record)?
         .parse()
         .with_context(|| record.display().to_string())?;
     if recorded.get("method_version").and_then(toml::Value::as_integer)
@@ -29,11 +32,20 @@ fn recorded_plan(dir: &Path, set: &[String]) -> Result<Plan> {
             record.display()
         );
     }
-    let plan = Plan::new(Config::load(Some(&dir.join(CONFIG)), set)?)?;
     let hashes = recorded.get("data_blake3").and_then(toml::Value::as_table);
-    if let Some((name, _)) = plan.data.iter().find(|(_, hash)| {
-        !hashes.is_some_and(|hashes| hashes.values().any(|known| known.as_str() == Some(hash)))
-    }) {
+    let is_recorded = |hash: &str| {
+        hashes.is_some_and(|hashes| hashes.values().any(|known| known.as_str() == Some(hash)))
+    };
+    let mut config = Config::load(Some(&dir.join(CONFIG)), set)?;
+    // Other tools do not repeat, so only their authors have the very files.
+    for Outside { files, origin, .. } in &mut config.outside {
+        let source = |file: &String| Source::new(&model_file(&origin.folder.join(file))?);
+        if !files.iter().all(|file| source(file).is_ok_and(|source| is_recorded(&source.hash))) {
+            files.clear();
+        }
+    }
+    let plan = Plan::new(config)?;
+    if let Some((name, _)) = plan.data.iter().find(|(_, hash)| !is_recorded(hash)) {
         bail!(
             "no match: `{name}` is not the data that made these results; {} has the hash that it had",
             record.display()
@@ -73,8 +85,8 @@ impl Verify {
         let (runs, scores, loss, summary) = (runs?, scores?, loss?, summary?);
         let is_chosen =
             |id: &str| self.trial.is_empty() || self.trial.iter().any(|chosen| chosen == id);
-        for id in
-            self.trial.iter().map(String::as_str).chain(runs.iter().map(|run| run.text("trial")))
+        let trained = runs.iter().filter(|run| !run.text("repeatable").is_empty());
+        for id in self.trial.iter().map(String::as_str).chain(trained.map(|run| run.text("trial")))
         {
             trial(&plan, id)?;
         }
@@ -125,13 +137,20 @@ impl Verify {
         if !racing.is_empty() {
             writeln!(out, "{} hogwild trials do not repeat, and were not checked.", racing.len())?;
         }
+        let n_absent = runs.rows.len().saturating_sub(plan.trials.len());
+        if n_absent > 0 && self.trial.is_empty() {
+            writeln!(
+                out,
+                "{n_absent} outside models are missing or changed, and were not checked."
+            )?;
+        }
         ensure!(
             n_differing == 0,
             "{n_differing} of {} trials differ from their record",
             trials.len()
         );
         ensure!(
-            trials.len() < plan.trials.len() || results.summary().rows == summary.rows,
+            trials.len() < runs.rows.len() || results.summary().rows == summary.rows,
             "summary.csv differs from what the scores give"
         );
         Ok(writeln!(out, "All {} trials match.", trials.len())?)

@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
-use super::quoted;
+use super::{own_name, quoted};
 use crate::config::Config;
 use crate::plan::Plan;
 use crate::report::study::Study;
@@ -49,6 +49,11 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 
 /// The checked plan of a config, and its results folder.
 pub fn prepare(config: &Path, set: &[String], out: Option<&Path>) -> Result<(Plan, PathBuf)> {
+    ensure!(
+        config.exists(),
+        "{} is neither a file nor a command; `exp init` writes example configs, and `exp --help` lists the commands",
+        config.display()
+    );
     let plan = Plan::new(Config::load(Some(config), set)?)?;
     let folder = out.map_or_else(
         || Path::new("results").join(config.file_stem().unwrap_or_default()),
@@ -183,14 +188,8 @@ fn conclude(study: &Study, folder: &Path, out: &mut dyn Write) -> Result<()> {
         writeln!(out, "{note}\n")?;
     }
     writeln!(out, "Tables, figures and report.html are in {}. Next:", folder.display())?;
-    // Whoever came through cargo has no `exp` on their path.
-    let exp = if std::env::var("CARGO_PKG_NAME").is_ok_and(|package| package == "exp") {
-        "cargo run -q -p exp --".into()
-    } else {
-        quoted(std::env::args_os().next().unwrap_or("exp".into()))
-    };
-    let dir = quoted(folder);
-    if let Some(word) = results::model_file(folder).ok().and_then(|file| sample_word(&file)) {
+    let (exp, dir) = (own_name(), quoted(folder));
+    if let Some(word) = crate::models::model_file(folder).ok().and_then(|file| sample_word(&file)) {
         writeln!(out, "  {exp} nn {dir} {}", quoted(word))?;
         writeln!(out, "  {exp} export {dir} {}", quoted(folder.join("vectors.vec")))?;
     }
@@ -199,11 +198,8 @@ fn conclude(study: &Study, folder: &Path, out: &mut dyn Write) -> Result<()> {
 
 /// A common word of the model that is not just a function word.
 fn sample_word(file: &Path) -> Option<String> {
-    let model = subword::Model::open(file).ok()?;
-    let words = model.words();
-    words
-        .iter()
-        .skip(words.len().min(1000) / 5)
-        .map(ToString::to_string)
-        .find(|word| word.chars().all(char::is_alphanumeric))
+    let model = subword::Peek::open(file).ok()??;
+    let words: Vec<&[u8]> = (0..1000).map_while(|rank| model.word(rank)).collect();
+    let texts = words[words.len() / 5..].iter().filter_map(|word| str::from_utf8(word).ok());
+    texts.map(str::to_owned).find(|word| word.chars().all(char::is_alphanumeric))
 }

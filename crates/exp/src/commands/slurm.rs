@@ -100,7 +100,7 @@ fn submit(arguments: &[String]) -> Result<String> {
     let mut sbatch = Command::new("sbatch");
     // The jobs start in another folder.
     for (name, folder) in
-        [("EXP_DATA", crate::data::data_folder()), ("EXP_CACHE", crate::data::cache_folder())]
+        [("EXP_DATA", crate::folders::data_folder()), ("EXP_CACHE", crate::folders::cache_folder())]
     {
         sbatch.env(name, std::path::absolute(folder)?);
     }

@@ -4,14 +4,14 @@
 use std::sync::LazyLock;
 
 use embed_core::{Architecture, Loss};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
-use subword::{ModelSettings, Ngrams, TextSettings};
+use serde::{Deserialize, Serialize};
+use subword::{ModelSettings, Ngrams, TextSettings, TrainSettings};
 use toml::Value;
 
 use super::Values;
 use super::kind::Kind;
-use crate::data::synthetic;
+use crate::catalogue::synthetic;
 use crate::export::Format;
 use crate::scoring::Scored;
 
@@ -32,6 +32,21 @@ pub enum Stage {
     Evaluation,
     /// Holds for a whole run, and cannot be swept.
     Run,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FigureKind {
+    Lines,
+    Heatmap,
+    Settings,
+    Effects,
+    Frequency,
+    Sections,
+    Time,
+    Learning,
+    Loss,
+    Map,
 }
 
 impl Key {
@@ -108,6 +123,7 @@ pub fn has_documents(values: &Values) -> bool {
 pub static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
     use Kind::{Data, Number, Path, Text, Whole};
     const ANY: i64 = i64::MAX;
+    const MAX_EPOCHS: i64 = TrainSettings::MAX_EPOCHS as i64;
     const NONE: [&str; 0] = [];
     let (text, model, ngrams) = (TextSettings::default(), ModelSettings::default(), Ngrams::default());
     let (train, eval, generated) = (&model.train, eval::Settings::default(), synthetic::Settings::default());
@@ -132,9 +148,9 @@ pub static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
         choice("model.architecture", train.architecture, "Which inputs predict which target."),
         choice("model.loss", train.loss, "Negative sampling, hierarchical softmax, or both together."),
         key("model.dim", model.dim, Whole(1, 10_000), "Numbers in a vector."),
-        key("model.window", train.window, Whole(1, 1000), "The largest distance from a word to its context."),
+        key("model.window", train.window, Whole(1, TrainSettings::MAX_WINDOW as i64), "The largest distance from a word to its context."),
         flag("model.fixed_window", train.fixed_window, "Always use the whole window, rather than a radius drawn for each position."),
-        key("model.negatives", train.negatives, Whole(0, 1000), "Noise words for each example.").when(has_negatives),
+        key("model.negatives", train.negatives, Whole(0, TrainSettings::MAX_NEGATIVES as i64), "Noise words for each example.").when(has_negatives),
         key("model.noise_exponent", train.noise_exponent, Number(-10.0, 10.0), "Noise words are drawn by their count to this power.").when(has_negatives),
         choice("model.cbow_hidden", train.cbow_hidden, "How CBOW and DM join the rows of a window.").when(joins_inputs),
         choice("model.cbow_gradient", train.cbow_gradient, "Whether each row of a CBOW window gets the whole gradient, or that divided by the number of rows.").when(joins_inputs),
@@ -145,11 +161,11 @@ pub static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
 
         key("subword.minn", ngrams.lengths().start(), Whole(0, 100), "The shortest n-gram, in characters; at least 1 with subwords.").when(has_subwords),
         key("subword.maxn", ngrams.lengths().end(), Whole(0, 100), "The longest n-gram; 0 turns subwords off."),
-        key("subword.buckets", ngrams.n_buckets(), Whole(0, 1 << 31), "N-grams are hashed into this many buckets. Only those in use take memory.").when(has_subwords),
+        key("subword.buckets", ngrams.n_buckets(), Whole(0, 1 << 31), "N-grams are hashed into this many buckets. Only those in use take memory.").when(|values| has_subwords(values) && values.get("subword.hashing")),
         key("subword.lengths", NONE, Whole(1, 100).list(), "The n-gram lengths to use, in place of `minn` to `maxn`.").when(has_subwords),
         flag("subword.hashing", true, "False gives each n-gram of the vocabulary a row of its own, and any other n-gram none.").when(has_subwords),
 
-        key("train.epochs", train.epochs, Whole(0, 100_000), "Passes over the text."),
+        key("train.epochs", train.epochs, Whole(0, MAX_EPOCHS), "Passes over the text."),
         key("train.lr", train.lr, Number(0.0, 1e12), "The learning rate at the start."),
         key("train.min_lr", train.min_lr, Number(0.0, 1e12), "The rate falls linearly to this."),
         key("train.subsample", train.subsample, Number(0.0, 1.0), "A word of frequency f is kept with probability sqrt(t/f) + t/f; 0 keeps all."),
@@ -159,7 +175,7 @@ pub static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
         flag("train.lag", train.lag, "Compose each chunk before the last one is written back, so that two threads can overlap."),
         choice("train.parallel", train.parallel, "`hogwild` scales to many cores, but does not repeat."),
         key("train.init", "", Path, "A model to start from, in any format. It gives `model.dim` and the `[subword]` keys, unless they are set."),
-        key("train.warmup_epochs", model.warmup_epochs, Whole(0, 100_000), "If `train.init` lacks output rows: epochs that first train those alone, with the inputs frozen.").when(has_init),
+        key("train.warmup_epochs", model.warmup_epochs, Whole(0, MAX_EPOCHS), "If `train.init` lacks output rows: epochs that first train those alone, with the inputs frozen.").when(has_init),
 
         key("locks.pretrained", 1.0, Number(0.0, 1.0), "The lock factor of the words and buckets that `train.init` supplies: 0 freezes, 1 trains fully."),
         key("locks.outputs", 1.0, Number(0.0, 1.0), "The factor of the output rows that `train.init` supplies."),
@@ -187,10 +203,10 @@ pub static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
         key("eval.resamples", eval.resamples, Whole(0, 100_000), "Bootstrap resamples behind each score's interval; 0 gives none."),
         flag("eval.split", eval.split, "Also score a dev and a test half of each benchmark."),
         key("eval.seed", eval.seed, Whole(0, ANY), "Seeds the bootstrap and the split."),
-        key("eval.rated_texts", NONE, Path.list(), "For `dbow` and `dm`, two files as in the Lee corpus: a text on each line, and a square matrix of their human ratings.").when(has_documents),
-        key("eval.labelled_texts", NONE, Path.list(), "Two files of `label<TAB>text` lines: each text of the second takes the label of its nearest in the first.").when(has_documents),
+        key("eval.rated_texts", NONE, Data.list(), "Two files as in the Lee corpus: a text on each line, and a square matrix of their human ratings."),
+        key("eval.labelled_texts", NONE, Data.list(), "Two files of `label<TAB>text` lines: each text of the second takes the label of its nearest in the first."),
         key("eval.self_retrieval", 1000, Whole(0, ANY), "At most this many training texts are inferred again, to see how often they find their own label.").when(has_documents),
-        key("eval.infer_passes", 0, Whole(0, 100_000), "Passes of inference over each text; 0 takes `train.epochs`.").when(has_documents),
+        key("eval.infer_passes", 0, Whole(0, MAX_EPOCHS), "Passes of inference over each text; 0 takes `train.epochs`.").when(has_documents),
         key("eval.infer_lr", 0.0, Number(0.0, 1e12), "The rate at which inference starts; 0 takes `train.lr`.").when(has_documents),
         flag("eval.every_epoch", false, "Also score the words after each epoch, for learning curves."),
 
@@ -203,6 +219,7 @@ pub static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
         key("study.select", "", Text, "Choose the best setting on the dev half of this benchmark, report it on the test half, and keep its model."),
 
         key("plot.benchmarks", NONE, Text.list(), "What figures and tables show, as `benchmark` or `benchmark/section`; by default each whole benchmark and its semantic and syntactic groups."),
+        key("plot.figures", Kind::names_of::<FigureKind>(), Kind::choice_of::<FigureKind>().list(), "The figures to draw, where the study has the shape for them."),
         key("plot.x", "", Text, "The swept key along the x axis; by default each numeric key in turn."),
         key("plot.scale", "auto", Kind::Choice(&["auto", "linear", "log"]), "The scale of that axis."),
         key("plot.words", NONE, Text.list(), "Draw a PCA map of these words in the first trial's model."),

@@ -25,10 +25,14 @@ impl Kind {
     }
 
     /// The names of an enum's variants, as serde knows them.
-    pub fn choice_of<'de, T: Deserialize<'de>>() -> Self {
+    pub fn names_of<'de, T: Deserialize<'de>>() -> &'static [&'static str] {
         let mut names: &[&str] = &[];
         let _ = T::deserialize(VariantNames(&mut names));
-        Self::Choice(names)
+        names
+    }
+
+    pub fn choice_of<'de, T: Deserialize<'de>>() -> Self {
+        Self::Choice(Self::names_of::<T>())
     }
 
     /// The value in its one canonical form, if it is of this kind.

@@ -4,17 +4,17 @@ pub mod keys;
 mod kind;
 mod parse;
 mod record;
+pub mod schema;
 mod values;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use toml::Value;
 
 use keys::{KEYS, Stage};
 use parse::Entry;
-pub use parse::read_typed;
 pub use values::{Origin, Setting, Values};
 
 const MAX_EXTENDS: usize = 32;
@@ -107,7 +107,7 @@ impl Config {
                 let index = self
                     .variants
                     .iter()
-                    .position(|variant| variant.name == *name)
+                    .rposition(|variant| variant.name == *name)
                     .unwrap_or(self.variants.len());
                 if index == self.variants.len() {
                     self.variants.push(Variant { name: name.clone(), settings: Vec::new() });
@@ -194,23 +194,18 @@ impl Config {
         self.axes.retain(|axis| !axis.steps[0].is_empty());
     }
 
-    /// The values of `--set` arguments that may only name evaluation keys.
-    pub fn for_evaluation(arguments: &[String]) -> Result<Values> {
-        let config = Self::load(None, arguments)?;
-        let belongs_to_a_run = |name: &str| {
-            ["eval.every_epoch", "eval.benchmarks"].contains(&name)
-                || !(name.starts_with("eval.") || name.starts_with("synthetic."))
-        };
-        if let Some(name) = arguments
-            .iter()
-            .filter_map(|argument| argument.split('=').next())
-            .find(|name| belongs_to_a_run(name))
-        {
-            bail!(
-                "--set {name}: that key belongs to a run; this command takes keys such as eval.method"
-            );
+    /// The values of `--set` arguments, for a command that reads only the `used` keys.
+    pub fn of_arguments(arguments: &[String], used: &[&str]) -> Result<Values> {
+        let mut values = Values::default();
+        for argument in arguments {
+            let Entry { path, value, origin } = parse::argument(argument)?;
+            let setting = Setting::new(&path.join("."), &value, &origin)?;
+            if !used.contains(&setting.key().name) {
+                return Err(origin.error(format!("this command takes only {}", used.join(", "))));
+            }
+            values.set(&setting);
         }
-        Ok(config.base)
+        Ok(values)
     }
 }
 

@@ -1,10 +1,9 @@
 //! TOML files and `--set` arguments, as flat lists of dotted names and values.
 
-use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use embed_core::{Error, files};
+use embed_core::files::read_text_file;
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use toml::Value;
@@ -20,26 +19,16 @@ pub struct Entry {
     pub origin: Origin,
 }
 
-/// The text of a small file that a user typed.
-pub fn read_typed(path: &Path) -> Result<String> {
-    let bytes = files::read_text(path, File::open(path).map_err(Error::io(path))?)?;
-    String::from_utf8(bytes).map_err(|error| {
-        let line = 1 + error.as_bytes()[..error.utf8_error().valid_up_to()]
-            .iter()
-            .filter(|&&byte| byte == b'\n')
-            .count();
-        Error::at_line(path, line, "this is not UTF-8; save the file as UTF-8").into()
-    })
-}
-
 /// The file's entries, in the order in which it gives them.
 pub fn file(path: &Path) -> Result<Vec<Entry>> {
-    let text = read_typed(path)?;
+    let text = read_text_file(path)?;
+    let line_ends: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+    let lines: Vec<&str> = text.lines().collect();
     let origin_at = |offset: usize| {
-        let line = text.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count();
+        let line = line_ends.partition_point(|&end| end < offset);
         Origin {
             place: format!("{}:{}", path.display(), line + 1),
-            excerpt: text.lines().nth(line).map(|line| line.chars().take(160).collect()),
+            excerpt: lines.get(line).map(|line| line.chars().take(160).collect()),
             folder: path.parent().unwrap_or(path).to_owned(),
         }
     };

@@ -1,7 +1,7 @@
 //! Checked values, and where each came from.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, anyhow};
@@ -10,7 +10,7 @@ use toml::Value;
 
 use super::keys::{self, KEYS, Key};
 use super::kind::Kind;
-use crate::data::catalogue;
+use crate::catalogue;
 
 /// A line of a config file, or an argument.
 #[derive(Clone, Debug, Default)]
@@ -86,7 +86,8 @@ pub fn rebase(typed: &str, from: &Path, to: &Path) -> String {
     let real =
         |folder: &Path| Path::new(".").join(folder).canonicalize().unwrap_or(folder.to_owned());
     let way = pathdiff::diff_paths(real(from), real(to)).filter(|way| !way.as_os_str().is_empty());
-    way.unwrap_or(".".into()).join(typed).to_string_lossy().into_owned()
+    // Every system reads a forward slash, so the record can be verified on another.
+    way.unwrap_or(".".into()).join(typed).to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 /// A value for every key.

@@ -3,54 +3,114 @@
 use std::path::Path;
 
 use anyhow::Result;
+use embed_core::files::{number, read_text_file, split_cells};
 use embed_core::{Error, LockFactor};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::config::read_typed;
+const SEPARATORS: &str = "\t;,|";
+const WORD_HEADINGS: [&str; 6] = ["word", "words", "token", "term", "label", "key"];
+const FACTOR_HEADINGS: [&str; 6] =
+    ["factor", "lock", "lock_factor", "lock factor", "value", "weight"];
+/// A header may have this many lines of title above it.
+const MAX_TITLE: usize = 3;
 
-/// A word, which may be quoted, and the text after its separator.
-fn split(line: &str) -> (String, &str) {
-    let is_padding = |c: char| c.is_whitespace() || ",;|".contains(c);
+struct Entry {
+    line: usize,
+    word: String,
+    /// What stands in the place of a factor.
+    rest: String,
+}
+
+/// The columns that a header names. It needs two cells, since a lone `word` may be a word.
+struct Header {
+    separator: Option<u8>,
+    word: usize,
+    factor: usize,
+    width: usize,
+}
+
+impl Header {
+    fn of(line: &str) -> Option<Self> {
+        let separator = SEPARATORS.bytes().find(|byte| line.as_bytes().contains(byte));
+        let cells = split_cells(&line.to_lowercase(), separator);
+        let named = |names: &[&str]| cells.iter().position(|cell| names.contains(&cell.as_str()));
+        let is_heading = |at: &usize| {
+            cells.get(*at).is_some_and(|cell| !cell.is_empty() && number(cell).is_none())
+        };
+        let (word, factor) = match (named(&WORD_HEADINGS), named(&FACTOR_HEADINGS)) {
+            (Some(word), Some(factor)) => (word, factor),
+            (None, Some(factor)) => (factor.checked_sub(1)?, factor),
+            (Some(word), None) => (word, Some(word + 1).filter(is_heading)?),
+            (None, None) => return None,
+        };
+        Some(Self { separator, word, factor, width: cells.len() })
+    }
+
+    fn split(&self, line: &str) -> [String; 2] {
+        let cells = split_cells(line, self.separator);
+        let cell = |column: usize| cells.get(column).cloned().unwrap_or_default();
+        let is_last = self.factor + 1 == self.width;
+        // Cells beyond the header's belong to the last one, as the half after a decimal comma does.
+        let rest = cells.get(self.factor..).filter(|_| is_last).map(|rest| rest.join(","));
+        [cell(self.word), rest.map_or(cell(self.factor), |rest| rest.trim_end_matches(',').into())]
+    }
+}
+
+fn is_padding(c: char) -> bool {
+    c.is_whitespace() || SEPARATORS.contains(c)
+}
+
+/// Without a header: a word, which may be quoted, and the text after its separator.
+fn split(line: &str) -> [String; 2] {
     let line = line.trim_matches(is_padding);
     let quoted = line.strip_prefix('"').and_then(|rest| rest.split_once('"'));
     let (word, rest) = quoted.or_else(|| line.split_once(is_padding)).unwrap_or((line, ""));
-    (word.nfc().collect(), rest.trim_matches(|c| is_padding(c) || c == '"'))
+    [word, rest.trim_matches(|c| is_padding(c) || c == '"')].map(str::to_owned)
 }
 
-fn rows(path: &Path) -> Result<Vec<(usize, String, String)>> {
-    let text = read_typed(path)?;
-    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.starts_with("# "));
-    Ok(lines
-        .map(|(number, line)| (number, split(line)))
-        .filter(|(_, (word, _))| !word.is_empty())
-        .map(|(number, (word, rest))| (number, word, rest.to_owned()))
-        .collect())
+fn entries(path: &Path) -> Result<Vec<Entry>> {
+    let text = read_text_file(path)?;
+    let holds_text = |line: &str| line.contains(|c| !is_padding(c) && c != '"');
+    let mut lines: Vec<(usize, &str)> = (1..)
+        .zip(text.lines())
+        .filter(|(_, line)| holds_text(line) && !line.starts_with("# "))
+        .collect();
+    let header = (0..lines.len().min(MAX_TITLE + 1))
+        .rev()
+        .find_map(|index| Some((index + 1, Header::of(lines[index].1)?)));
+    for (number, line) in lines.drain(..header.as_ref().map_or(0, |(end, _)| *end)) {
+        say!("Passed over as a title or header: {}:{number}: {line}", path.display());
+    }
+    let entry = |(line, text): (usize, &str)| {
+        let [word, rest] =
+            header.as_ref().map_or_else(|| split(text), |(_, header)| header.split(text));
+        if word.is_empty() {
+            return Err(
+                Error::at_line(path, line, "expected a word; correct or remove the line").into()
+            );
+        }
+        Ok(Entry { line, word: word.nfc().collect(), rest })
+    };
+    lines.into_iter().map(entry).collect()
 }
 
-/// The first word of each line; a count may follow it.
+/// The word of each line; a count may follow it.
 pub fn read_words(path: &Path) -> Result<Vec<String>> {
-    Ok(rows(path)?.into_iter().map(|(_, word, _)| word).collect())
+    Ok(entries(path)?.into_iter().map(|entry| entry.word).collect())
 }
 
 /// Words with their lock factors, where the file gives any.
 pub fn read(path: &Path) -> Result<Vec<(String, Option<LockFactor>)>> {
-    let number = |text: &str| text.replace(',', ".").parse::<f32>().ok();
-    let mut rows = rows(path)?;
-    // A header names the second column, and may have a title above it.
-    let is_header = |rest: &str| {
-        ["factor", "lock", "lock_factor", "lock factor", "value", "weight"]
-            .contains(&rest.to_lowercase().as_str())
+    let with_factor = |Entry { line, word, rest }| {
+        let factor = number(&rest).and_then(|factor| LockFactor::new(factor as f32).ok());
+        if factor.is_none() && !rest.is_empty() {
+            let problem = format!(
+                "expected a word and perhaps a factor from 0 to 1, found `{rest}` beside `{word}`; \
+                 other columns need a header with `word` and `factor`, and a word with a comma needs quotes"
+            );
+            return Err(Error::at_line(path, line, problem).into());
+        }
+        Ok((word, factor))
     };
-    let header_end =
-        rows.iter().take(4).position(|(.., rest)| is_header(rest)).map_or(0, |header| header + 1);
-    for (line, word, rest) in rows.drain(..header_end) {
-        eprintln!("Passed over as a title or header: {}:{line}: {word} {rest}", path.display());
-    }
-    let entry = |(line, word, rest): (usize, String, String)| {
-        match number(&rest).and_then(|factor| LockFactor::new(factor).ok()) {
-        None if !rest.is_empty() => Err(Error::at_line(path, line, format!("expected a word and perhaps a factor from 0 to 1, found `{rest}` after `{word}`; a header must be `word,factor`, and a word with a comma needs quotes")).into()),
-        factor => Ok((word, factor)),
-    }
-    };
-    rows.into_iter().map(entry).collect()
+    entries(path)?.into_iter().map(with_factor).collect()
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use subword::{LockFactor, Locks, Model, ModelSettings, Ngrams, TrainSettings};
+use subword::{LockFactor, Locks, Model, ModelSettings, Ngrams, TextSettings, TrainSettings};
 use toml::Value;
 
 use crate::config::keys::INHERITED;
@@ -43,7 +43,7 @@ pub fn inherit(values: &Values, init: &Model) -> Result<Values> {
     Ok(values)
 }
 
-fn locks(values: &Values) -> Result<Locks> {
+fn locks(values: &Values, text: &TextSettings) -> Result<Locks> {
     let factor = |key| LockFactor::new(values.get(key));
     let listed = values
         .path("locks.file")
@@ -51,6 +51,10 @@ fn locks(values: &Values) -> Result<Locks> {
         .transpose()?
         .unwrap_or_default();
     let unstated = factor("locks.listed")?;
+    // A lower-cased text has no `Paris` to lock. Labels keep their case.
+    let spelled = |word: String| {
+        if text.lowercase && !word.starts_with(Locks::LABEL) { word.to_lowercase() } else { word }
+    };
     Ok(Locks {
         pretrained: factor("locks.pretrained")?,
         outputs: factor("locks.outputs")?,
@@ -67,23 +71,28 @@ fn locks(values: &Values) -> Result<Locks> {
         ),
         listed: listed
             .into_iter()
-            .map(|(word, factor)| (word.into_bytes(), factor.unwrap_or(unstated)))
+            .map(|(word, factor)| (spelled(word).into_bytes(), factor.unwrap_or(unstated)))
             .collect(),
         own_row_only: values.get("locks.own_row_only"),
     })
 }
 
-pub fn model(values: &Values, init: Option<Arc<Model>>) -> Result<ModelSettings> {
+pub fn model(
+    values: &Values,
+    text: &TextSettings,
+    init: Option<Arc<Model>>,
+) -> Result<ModelSettings> {
     let ngrams = values.optional("subword.maxn").map(|maxn| {
-        let (buckets, listed) =
-            (values.get("subword.buckets"), values.optional::<Vec<u32>>("subword.lengths"));
+        let is_hashed = values.get("subword.hashing");
+        // Trials that differ only in an idle key share a model, so it must not reach the file.
+        let buckets =
+            if is_hashed { values.get("subword.buckets") } else { Ngrams::default().n_buckets() };
+        let listed = values.optional::<Vec<u32>>("subword.lengths");
         let ngrams = listed.map_or_else(
             || Ngrams::new(values.get("subword.minn"), maxn, buckets),
             |lengths| Ngrams::of_lengths(&lengths, buckets),
         );
-        ngrams.map(
-            |ngrams| if values.get("subword.hashing") { ngrams } else { ngrams.without_hashing() },
-        )
+        ngrams.map(|ngrams| if is_hashed { ngrams } else { ngrams.without_hashing() })
     });
     let blamed = ["subword.minn", "subword.maxn", "subword.buckets"]
         .into_iter()
@@ -98,7 +107,7 @@ pub fn model(values: &Values, init: Option<Arc<Model>>) -> Result<ModelSettings>
         })?,
         init,
         warmup_epochs: values.get("train.warmup_epochs"),
-        locks: locks(values)?,
+        locks: locks(values, text)?,
         train: TrainSettings {
             // Each trial sets its own.
             seed: 0,

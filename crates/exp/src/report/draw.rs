@@ -4,7 +4,7 @@ use plotters::style::{RGBColor, WHITE};
 
 use super::axis::Axis;
 use super::canvas::{Anchor, Canvas, GRID, INK, PALETTE, Place, TEXT_SIZE, text_width};
-use super::figure::{Figure, Marks, Panel, Point, RowStyle, Value};
+use super::figure::{Figure, Marks, Panel, Point, RowStyle, Scale, Value};
 
 const TITLE_SIZE: f64 = 18.0;
 const LINE: f64 = 22.0;
@@ -128,7 +128,7 @@ impl Plot<'_> {
             Anchor::Middle,
         );
         match &panel.marks {
-            Marks::Lines { series, log_x } => self.lines(series, *log_x),
+            Marks::Lines { series, scale } => self.lines(series, scale),
             Marks::Scatter { points, log_x } => self.scatter(points, *log_x),
             Marks::Rows { rows, style } => self.rows(rows, *style),
             Marks::Heat { xs, ys, cells } => self.heat(xs, ys, cells),
@@ -156,12 +156,14 @@ impl Plot<'_> {
         }
     }
 
-    fn lines(&mut self, series: &[Vec<(f64, Value)>], log_x: bool) {
+    fn lines(&mut self, series: &[Vec<(f64, Value)>], scale: &Scale) {
         let mut xs: Vec<f64> = series.iter().flatten().map(|point| point.0).collect();
         xs.sort_by(f64::total_cmp);
         xs.dedup();
-        let mut x_axis = Axis::new(xs.iter().copied(), log_x);
-        if xs.len() <= 12 {
+        let mut x_axis = Axis::new(xs.iter().copied(), *scale == Scale::Log);
+        if let Scale::Named(names) = scale {
+            x_axis.ticks = (0..).map(f64::from).zip(names.iter().cloned()).collect();
+        } else if xs.len() <= 12 {
             x_axis.set_ticks(&xs);
         }
         let y_axis = Axis::new(series.iter().flatten().flat_map(|point| point.1.extent()), false);

@@ -33,7 +33,7 @@ pub enum Marks {
     /// For each colour, a line through its points, with a band for the intervals.
     Lines {
         series: Vec<Vec<(f64, Value)>>,
-        log_x: bool,
+        scale: Scale,
     },
     Scatter {
         points: Vec<Point>,
@@ -50,6 +50,14 @@ pub enum Marks {
         ys: Vec<String>,
         cells: Vec<Vec<Option<f64>>>,
     },
+}
+
+#[derive(PartialEq)]
+pub enum Scale {
+    Linear,
+    Log,
+    /// Names for the places 0, 1, 2 and so on.
+    Named(Vec<String>),
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -15,7 +15,7 @@ use std::path::Path;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::data::synthetic;
+use crate::catalogue::synthetic;
 use crate::results::folder::{Output, Written};
 use crate::scoring::{cautions, estimate_text, is_main_metric, readable};
 use crate::sheet::{Row, Sheet};
@@ -41,7 +41,7 @@ pub fn write(folder: &Path) -> Result<Study> {
     let pictures: Vec<[Output; 2]> = figures.par_iter().map(render).collect::<Result<_>>()?;
     let methods = study.config.as_ref().map(methods::paragraph);
 
-    let mut blocks: Vec<Block> = [study.text("study.question")]
+    let mut blocks: Vec<Block> = [study.get::<String>("study.question")]
         .into_iter()
         .chain(notes(&study))
         .filter(|text| !text.is_empty())

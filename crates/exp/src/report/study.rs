@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use indexmap::{IndexMap, IndexSet};
 
 use super::figure::Value;
-use crate::config::Config;
+use crate::config::{Config, Values};
 use crate::plan::VARIANT;
 use crate::results::CONFIG;
 use crate::scoring::is_main_metric;
@@ -129,9 +129,11 @@ impl Study {
         &self.sheets[name]
     }
 
-    /// A text key of the config; empty without one.
-    pub fn text(&self, key: &str) -> String {
-        self.config.as_ref().map(|config| config.base.get(key)).unwrap_or_default()
+    /// A key of the config, or its default without one.
+    pub fn get<T: serde::de::DeserializeOwned>(&self, key: &str) -> T {
+        self.config
+            .as_ref()
+            .map_or_else(|| Values::default().get(key), |config| config.base.get(key))
     }
 
     pub fn is_single_trial(&self) -> bool {

@@ -1,5 +1,5 @@
-//! Writing into a results folder. A list of our own files keeps a user's files from being
-//! overwritten or deleted.
+//! Writing into a results folder. A list of our own files, with their hashes, keeps a user's files
+//! and edits from being overwritten or deleted.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -10,6 +10,13 @@ use embed_core::files::write_atomically;
 
 /// A file name and its content.
 pub type Output = (String, Vec<u8>);
+
+/// File names, each with the hash of its content.
+type Listing = BTreeSet<(String, String)>;
+
+fn hash(content: &[u8]) -> String {
+    blake3::hash(content).to_hex()[..12].to_owned()
+}
 
 /// A set of files that is replaced as a whole.
 pub struct Written {
@@ -22,17 +29,18 @@ impl Written {
         Self { folder: folder.to_owned(), list: folder.join(format!(".written-{kind}")) }
     }
 
-    fn names(&self) -> BTreeSet<String> {
+    fn listing(&self) -> Listing {
         let list = std::fs::read_to_string(&self.list).unwrap_or_default();
         list.lines()
-            .filter(|name| Path::new(name).file_name() == Some(name.as_ref()))
-            .map(str::to_owned)
+            .filter_map(|line| line.split_once(' '))
+            .filter(|(_, name)| Path::new(name).file_name() == Some(name.as_ref()))
+            .map(|(hash, name)| (name.to_owned(), hash.to_owned()))
             .collect()
     }
 
-    fn note<'a>(&self, mut names: impl Iterator<Item = &'a String>) -> Result<()> {
+    fn note(&self, listing: &Listing) -> Result<()> {
         Ok(write_atomically(&self.list, |file| {
-            names.try_for_each(|name| writeln!(file, "{name}"))
+            listing.iter().try_for_each(|(name, hash)| writeln!(file, "{hash} {name}"))
         })?)
     }
 
@@ -40,8 +48,8 @@ impl Written {
         // Another runner lists a file before it writes it, so the list is read second.
         let present: Vec<&str> =
             names.into_iter().filter(|name| self.folder.join(name).exists()).collect();
-        let ours = self.names();
-        match present.into_iter().find(|name| !ours.contains(*name)) {
+        let ours = self.listing();
+        match present.into_iter().find(|name| ours.iter().all(|(own, _)| own != name)) {
             Some(name) => bail!(
                 "{} was not written by exp; move it, or choose another folder with --out",
                 self.folder.join(name).display()
@@ -50,25 +58,42 @@ impl Written {
         }
     }
 
+    /// Moves a file aside if it is no longer as we wrote it.
+    fn keep_edits(&self, name: &str, ours: &Listing) -> Result<()> {
+        let path = self.folder.join(name);
+        if let Ok(hash) = std::fs::read(&path).map(|content| hash(&content))
+            && !ours.contains(&(name.to_owned(), hash.clone()))
+        {
+            let aside = self.folder.join(format!("edited-{hash}-{name}"));
+            std::fs::rename(&path, &aside).map_err(Error::io(&path))?;
+            say!("{name} was edited, and is kept as {}", aside.display());
+        }
+        Ok(())
+    }
+
     /// Writes `outputs` and removes the earlier files that are not among them.
     pub fn replace(&self, outputs: &[Output]) -> Result<()> {
-        let changed: Vec<&Output> = outputs
-            .iter()
-            .filter(|(name, content)| {
-                !std::fs::read(self.folder.join(name)).is_ok_and(|old| old == *content)
-            })
-            .collect();
+        let is_current = |(name, content): &Output| {
+            std::fs::read(self.folder.join(name)).is_ok_and(|old| old == *content)
+        };
+        let changed: Vec<&Output> = outputs.iter().filter(|output| !is_current(output)).collect();
         self.check_free(changed.iter().map(|(name, _)| name.as_str()))?;
-        let (old, new) = (self.names(), outputs.iter().map(|(name, _)| name.clone()).collect());
-        self.note(old.union(&new))?;
+        let old = self.listing();
+        let new = outputs.iter().map(|(name, content)| (name.clone(), hash(content))).collect();
+        // Both are listed until the end, so that a killed run leaves no file unaccounted for.
+        self.note(&(&old | &new))?;
         for (name, content) in changed {
+            self.keep_edits(name, &old)?;
             write_atomically(&self.folder.join(name), |file| file.write_all(content))?;
         }
-        for stale in
-            old.difference(&new).map(|name| self.folder.join(name)).filter(|path| path.exists())
+        for (stale, _) in old.iter().filter(|(name, _)| outputs.iter().all(|(new, _)| new != name))
         {
-            std::fs::remove_file(&stale).map_err(Error::io(&stale))?;
+            self.keep_edits(stale, &old)?;
+            let path = self.folder.join(stale);
+            if path.exists() {
+                std::fs::remove_file(&path).map_err(Error::io(&path))?;
+            }
         }
-        self.note(new.iter())
+        self.note(&new)
     }
 }

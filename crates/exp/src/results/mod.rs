@@ -6,9 +6,9 @@ mod over_seeds;
 pub mod provenance;
 pub mod statistics;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use rayon::prelude::*;
 use subword::{Model, Movement};
 
@@ -45,29 +45,6 @@ pub fn check_folder(out: &Path) -> Result<()> {
         provenance::FILE,
     ])?;
     Written::new(out, "report").check_free(["README.md", "report.html"])
-}
-
-/// The file that a MODEL argument names: itself, or the model of a results folder.
-pub fn model_file(path: &Path) -> Result<PathBuf> {
-    if !path.is_dir() {
-        return Ok(path.to_owned());
-    }
-    let runs = Sheet::read(&path.join("runs.csv"))?;
-    let models: std::collections::BTreeSet<&str> =
-        runs.iter().map(|run| run.text("model")).filter(|model| !model.is_empty()).collect();
-    match Vec::from_iter(models)[..] {
-        [model] if path.join(model).exists() => Ok(path.join(model)),
-        [] | [_] => bail!(
-            "{0} holds no model; `exp rebuild {0} TRIAL` makes that of a trial in runs.csv",
-            path.display()
-        ),
-        ref several => bail!(
-            "{} holds {} models; name one from runs.csv, such as {}",
-            path.display(),
-            several.len(),
-            path.join(several[0]).display()
-        ),
-    }
 }
 
 impl<'a> Results<'a> {
@@ -218,7 +195,7 @@ impl<'a> Results<'a> {
                     )?;
                     placed.push(word);
                 }
-                None => eprintln!("plot.words: `{word}` has no vector and is left off the map"),
+                None => say!("plot.words: `{word}` has no vector and is left off the map"),
             }
         }
         for (word, [x, y]) in placed.into_iter().zip(eval::principal_coordinates(vectors.view())?) {

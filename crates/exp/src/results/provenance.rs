@@ -4,7 +4,8 @@ use anyhow::Result;
 use embed_core::kernel::InstructionSet;
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
-use crate::plan::{METHOD_VERSION, Plan};
+use crate::METHOD_VERSION;
+use crate::plan::Plan;
 
 pub const FILE: &str = "provenance.toml";
 

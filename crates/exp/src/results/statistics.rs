@@ -27,16 +27,17 @@ pub fn estimate(values: &[f64]) -> Estimate {
         (values.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>() / (n - 1.0) / n)
             .sqrt();
     let margin = critical_value(&student, values.len()) * error;
-    let p_value = if error > 0.0 {
-        portable(2.0 * student.sf((mean / error).abs()))
+    // Equal values give no measure of their noise, so they prove no difference.
+    let p_value = if values.iter().any(|&value| value != values[0]) {
+        Some(portable(2.0 * student.sf((mean / error).abs())))
     } else {
-        f64::from(mean == 0.0)
+        (mean == 0.0).then_some(1.0)
     };
     Estimate {
         n: values.len(),
         mean: Some(mean),
         interval: Some([mean - margin, mean + margin]),
-        p_value: Some(p_value),
+        p_value,
     }
 }
 
@@ -92,6 +93,11 @@ mod tests {
             estimate(&[0.5]),
             Estimate { n: 1, mean: Some(0.5), interval: None, p_value: None }
         );
+    }
+
+    #[test]
+    fn equal_values_are_no_proof() {
+        assert_eq!([0.1, 0.0].map(|value| estimate(&[value; 3]).p_value), [None, Some(1.0)]);
     }
 
     #[test]

@@ -5,22 +5,16 @@ use std::time::Instant;
 
 use anyhow::Result;
 use embed_core::Error;
-use embed_core::random::Key;
-use eval::{Outcome, Score, Space};
+use eval::Score;
 use serde::{Deserialize, Serialize};
 use subword::{Model, ModelSettings, Training};
 
 use super::Runner;
+use super::evaluate::{evaluate, quick_scores};
 use super::progress::JobProgress;
 use super::store::{EvaluationRecord, JobRecord};
 use crate::data::CorpusPlan;
-use crate::plan::{Evaluation, Job, Method, Recipe};
-use crate::scoring::with_benchmark_space;
-
-/// Stability over seeds is measured on this many words, spread over the most frequent ones.
-const PROBES: usize = 250;
-const PROBED_WORDS: usize = 10_000;
-const NEIGHBOURS: usize = 10;
+use crate::plan::{Evaluation, Job, Recipe};
 
 /// By evaluation id: the scores after each epoch, where epoch 0 is the start.
 type EpochScores = BTreeMap<String, Vec<(usize, Score)>>;
@@ -71,7 +65,7 @@ impl Runner<'_> {
         })
     }
 
-    /// A fault of the trial's own settings is recorded. Any other, such as a full disk, is returned.
+    /// A fault of the trial's own settings or file is recorded. Any other, such as a full disk, is returned.
     pub(super) fn run_job(
         &self,
         job: &Job,
@@ -94,6 +88,7 @@ impl Runner<'_> {
         let retry = match error.downcast_ref() {
             Some(Error::Diverged { .. }) => !job.is_repeatable(),
             Some(Error::Invalid(_)) => true,
+            Some(Error::Content { .. }) if matches!(job.recipe, Recipe::Outside(_)) => true,
             _ => return Err(error),
         };
         progress.finished(Some(&error.to_string()));
@@ -120,7 +115,13 @@ impl Runner<'_> {
                     !needs_epochs && earlier.model_hash.as_deref() == Some(model.hash())
                 }) {
                     Some(model) => (model, earlier.clone(), EpochScores::new()),
-                    None => self.train(job, corpus, settings, progress)?,
+                    None => {
+                        let trained = self.train(job, corpus, settings, progress)?;
+                        if keep_model || path.exists() {
+                            trained.0.save(&path)?;
+                        }
+                        trained
+                    }
                 }
             }
         };
@@ -133,18 +134,17 @@ impl Runner<'_> {
             self.files(job, keep_model).any(|file| file == extension)
                 && (is_new || !self.store.model_path(job, extension).exists())
         };
-        if is_wanted("model") || (is_new && path.exists()) {
-            model.save(&path)?;
-        }
         for format in self.exports.iter().filter(|format| is_wanted(format.extension())) {
             format.write(&model, &self.store.model_path(job, format.extension()))?;
         }
         for evaluation in self.missing(job, &record) {
             let (outcomes, mut scored) = evaluate(&model, &evaluation.method)?;
-            if let (Some(documents), Recipe::Train { corpus, .. }) =
-                (&evaluation.method.documents, &job.recipe)
+            let texts = &evaluation.method.texts;
+            scored.scores.extend(texts.scores(&model)?);
+            if let Recipe::Train { corpus, .. } = &job.recipe
+                && texts.n_retrieved > 0
             {
-                scored.scores.extend(documents.scores(&model, &*self.corpora.get(corpus)?)?);
+                scored.scores.push(texts.self_retrieval(&model, &*self.corpora.get(corpus)?)?);
             }
             self.store.put_outcomes(evaluation, &outcomes)?;
             let epochs = epochs.remove(&evaluation.id).unwrap_or_default();
@@ -168,6 +168,17 @@ impl Runner<'_> {
         let mut training = Training::new(&corpus, settings)?;
         let mut so_far =
             SoFar { seconds: started.elapsed().as_secs_f64(), epochs: EpochScores::new() };
+        if let [first, rest @ ..] =
+            &settings.locks.unmatched(training.model()).collect::<Vec<_>>()[..]
+        {
+            progress.all.say(&format!(
+                "{}: {} of the {} entries of locks.file are not in the model, such as `{}`",
+                job.title,
+                rest.len() + 1,
+                settings.locks.listed.len(),
+                String::from_utf8_lossy(first)
+            ));
+        }
         let score = |model: &Model, epoch: usize, epochs: &mut EpochScores| {
             for evaluation in job.evaluations.iter().filter(|evaluation| {
                 evaluation.method.every_epoch || (epoch == 0 && settings.init.is_some())
@@ -221,59 +232,4 @@ impl Runner<'_> {
         };
         Ok((training.into_model(), record, so_far.epochs))
     }
-}
-
-fn answer_all(
-    space: &Space,
-    method: &Method,
-    settings: &eval::Settings,
-) -> Result<(Vec<Vec<Outcome>>, Vec<Score>)> {
-    let benchmarks = || method.benchmarks.iter().map(|loaded| &loaded.benchmark);
-    let outcomes: Vec<_> =
-        benchmarks().map(|benchmark| space.answer(benchmark)).collect::<Result<_, _>>()?;
-    let scores = benchmarks()
-        .zip(&outcomes)
-        .flat_map(|(benchmark, outcomes)| eval::scores(benchmark, outcomes, settings))
-        .collect();
-    Ok((outcomes, scores))
-}
-
-/// Scores without intervals.
-fn quick_scores(model: &Model, method: &Method) -> Result<Vec<Score>> {
-    let settings = eval::Settings { resamples: 0, ..method.settings.clone() };
-    with_benchmark_space(model, method.vectors, &settings, |space| {
-        Ok(answer_all(space, method, &settings)?.1)
-    })
-}
-
-fn evaluate(model: &Model, method: &Method) -> Result<(Vec<Vec<Outcome>>, EvaluationRecord)> {
-    if method.benchmarks.is_empty() {
-        return Ok(Default::default());
-    }
-    with_benchmark_space(model, method.vectors, &method.settings, |space| {
-        let (outcomes, scores) = answer_all(space, method, &method.settings)?;
-        let answered = |outcomes: &Vec<Outcome>| {
-            let flags: Vec<u8> =
-                outcomes.iter().map(|outcome| outcome.value.is_some().into()).collect();
-            blake3::hash(&flags).to_hex()[..16].to_owned()
-        };
-        let stride = model.words().len().min(PROBED_WORDS).div_ceil(PROBES);
-        let probes: Vec<&[u8]> =
-            model.words().iter().take(PROBED_WORDS).step_by(stride).map(|word| &**word).collect();
-        let hashes = |nearest: Vec<eval::Neighbour>| {
-            nearest
-                .iter()
-                .map(|near| Key::new(0, "").with_bytes(&near.word).bits() as u32)
-                .collect()
-        };
-        let neighbours =
-            space.neighbours(&probes, NEIGHBOURS)?.into_iter().flatten().map(hashes).collect();
-        let record = EvaluationRecord {
-            scores,
-            answered: outcomes.iter().map(answered).collect(),
-            neighbours,
-            ..EvaluationRecord::default()
-        };
-        Ok((outcomes, record))
-    })
 }

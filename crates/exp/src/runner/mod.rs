@@ -1,5 +1,6 @@
 //! Runs the unfinished jobs of a plan side by side, within the cores and memory at hand.
 
+mod evaluate;
 mod job;
 mod progress;
 pub mod resources;
@@ -61,6 +62,18 @@ impl<'a> Runner<'a> {
                 wanted.len()
             ));
         }
+        // Racing threads are the point of hogwild, so such a trial gets them all.
+        let (repeatable, racing) = pending.into_iter().partition(|(job, _)| job.is_repeatable());
+        self.run_side_by_side(repeatable, n_workers, &progress)?;
+        self.run_side_by_side(racing, 1, &progress)
+    }
+
+    fn run_side_by_side(
+        &self,
+        pending: Vec<Wanted>,
+        n_workers: usize,
+        progress: &Progress,
+    ) -> Result<()> {
         // A job that another runner holds goes to the back, and is waited for when it comes up again.
         let queue =
             Mutex::new(pending.into_iter().map(|wanted| (wanted, false)).collect::<VecDeque<_>>());
@@ -96,7 +109,7 @@ impl<'a> Runner<'a> {
         })
     }
 
-    /// How many jobs run at once. Whole trials scale better than the threads of one.
+    /// How many repeatable jobs run at once. Whole trials scale better than the threads of one.
     pub fn side_by_side(&self, pending: &[Wanted]) -> Result<usize> {
         let jobs: Vec<&Job> = pending.iter().map(|&(job, _)| job).collect();
         let needs = self.corpora.memory(&jobs)?;
@@ -111,12 +124,7 @@ impl<'a> Runner<'a> {
                 job.title
             );
         }
-        // Racing threads are the point of hogwild, so such a trial gets them all.
-        let n_threads = if jobs.iter().all(|job| job.is_repeatable()) {
-            rayon::current_num_threads()
-        } else {
-            1
-        };
-        Ok(n_threads.min(jobs.len()).min((available / most) as usize))
+        let n_repeatable = jobs.iter().filter(|job| job.is_repeatable()).count();
+        Ok(rayon::current_num_threads().min(n_repeatable.max(1)).min((available / most) as usize))
     }
 }

@@ -1,6 +1,5 @@
 //! A bar on a terminal, and plain lines in a log. Both go to standard error.
 
-use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -25,8 +24,7 @@ impl Progress {
     }
 
     pub fn say(&self, line: &str) {
-        // A closed log must not end the run.
-        let _ = self.bar.suspend(|| writeln!(std::io::stderr(), "{line}"));
+        self.bar.suspend(|| say!("{line}"));
     }
 
     pub fn job<'a>(&'a self, title: &'a str) -> JobProgress<'a> {

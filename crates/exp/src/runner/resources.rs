@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use subword::Corpus;
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+use sysinfo::{MemoryRefreshKind, Pid, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
 use crate::data::CorpusPlan;
 use crate::plan::{Job, Recipe};
@@ -46,14 +46,14 @@ impl Corpora {
                     .ngrams
                     .as_ref()
                     .map_or(0, |ngrams| (2 * n_words).min(ngrams.n_buckets() as usize));
-                // Scoring holds each word's vector once more.
-                let n_supplied = settings.init.as_ref().map_or(0, |init| init.words().len());
-                // A supplied start's rows are not tied, and are held twice to measure their movement.
                 let n_labels = if settings.train.architecture.has_documents() {
                     text.labels().names().len()
                 } else {
                     0
                 };
+                let n_supplied = settings.init.as_ref().map_or(0, |init| init.words().len());
+                // Scoring holds each word's vector once more. The rows of a supplied start are not
+                // tied, and are held twice to measure their movement.
                 let n_rows = 3 * n_labels
                     + n_supplied
                     + (2 * n_words + bucket_rows + word_rows + node_rows)
@@ -67,11 +67,26 @@ impl Corpora {
 
 /// Bytes that can be had without swapping, within the limits of a container or a batch job.
 pub fn available_memory() -> u64 {
-    let system = System::new_with_specifics(
+    let mut system = System::new_with_specifics(
         RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
     );
-    let limit = system
-        .cgroup_limits()
-        .map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
-    Some(system.available_memory()).filter(|&bytes| bytes > 0).unwrap_or(u64::MAX).min(limit)
+    let free = Some(system.available_memory()).filter(|&bytes| bytes > 0);
+    let own = Pid::from_u32(std::process::id());
+    let memory = ProcessRefreshKind::nothing().with_memory();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, memory);
+    let limits = system.process(own).map(|own| {
+        [
+            own.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss)),
+            address_space_limit().map(|limit| limit.saturating_sub(own.virtual_memory())),
+        ]
+    });
+    limits.into_iter().flatten().chain([free]).flatten().min().unwrap_or(u64::MAX)
+}
+
+/// What `ulimit -v` sets, as some batch systems do.
+fn address_space_limit() -> Option<u64> {
+    #[cfg(target_os = "linux")]
+    return rustix::process::getrlimit(rustix::process::Resource::As).current;
+    #[cfg(not(target_os = "linux"))]
+    None
 }

@@ -5,7 +5,7 @@ use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use embed_core::files::write_atomically;
+use embed_core::files::{remove_abandoned_drafts, write_atomically};
 use embed_core::{Error, Schedule};
 use eval::{Outcome, Score};
 use serde::de::DeserializeOwned;
@@ -49,8 +49,11 @@ impl Store {
         Self { folder: folder.to_owned() }
     }
 
-    /// Makes the folders, which stay out of git.
+    /// Makes the folders, which stay out of git, and clears what a killed run left in them.
     pub fn prepare(&self) -> Result<()> {
+        for part in ["", ".trials", "models"] {
+            remove_abandoned_drafts(&self.folder.join(part));
+        }
         let ignore = self.path(".gitignore", "");
         if !ignore.exists() {
             write_atomically(&ignore, |file| file.write_all(b"*\n"))?;

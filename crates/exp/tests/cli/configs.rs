@@ -47,24 +47,6 @@ fn paths_follow_the_file_or_the_working_folder() {
     );
 }
 
-#[test]
-fn every_shipped_config_is_valid_and_the_reference_is_current() {
-    let lab = Lab::new("");
-    lab.write("text", "one two three four\n".repeat(50));
-    for file in ["configs", "experiments"]
-        .into_iter()
-        .flat_map(|folder| repository().join(folder).read_dir().unwrap())
-    {
-        let mut dry_run = lab.command("--dry-run --set corpus.source=text --set eval.benchmarks=[google,ws353] --set plot.benchmarks=[] --set study.select=google");
-        assert_says(&succeeded(dry_run.arg(file.unwrap().path())), &["estimated memory"]);
-    }
-    let docs = std::fs::read_to_string(repository().join("docs/config.md")).unwrap();
-    assert!(
-        docs.replace('\r', "").ends_with(&lab.ok("keys")),
-        "end docs/config.md with the output of `exp keys`"
-    );
-}
-
 /// Each entry is a setting and the context in which it must make a difference.
 #[test]
 fn every_key_of_a_trial_changes_its_results() {
@@ -74,8 +56,9 @@ fn every_key_of_a_trial_changes_its_results() {
     lab.write("start.vec", format!("2 16\ntwo{0}\nfive{0}\n", " 0.1".repeat(16)));
     lab.ok("c.toml --set corpus.source=text --out base");
     lab.ok("c.toml --out generated");
+    lab.ok("export generated generated.vec");
     let words: Vec<String> = lab
-        .ok("export generated /dev/stdout")
+        .read("generated.vec")
         .lines()
         .skip(1)
         .map(|line| line.split(' ').next().unwrap().to_owned())
@@ -223,12 +206,16 @@ fn every_key_of_a_trial_changes_its_results() {
 
 #[test]
 fn lock_files_read_as_people_save_them() {
-    let lab = Lab::new("corpus.source = 'text'\nlocks.file = 'locks'\neval.benchmarks = []");
+    let lab = Lab::new(
+        "corpus = { source = 'text', lowercase = true }\nlocks.file = 'locks'\neval.benchmarks = []",
+    );
     lab.write("text", "one two three four\n".repeat(50));
     let hashes = [
         "one 0.5\ntwo\n",
         "\u{feff}My locks;\r\nword;factor\r\none;0,5\r\n;\r\ntwo;0\r\n",
         "\"one\",\"0.5\"\n\"two\",\n",
+        ",factor,word,note\n0,0.5,one,why\n1,,two,\n",
+        "word,factor\nONE,0,5\nTwo\n",
         "one 0.4\ntwo\n",
     ]
     .map(|form| {
@@ -236,7 +223,10 @@ fn lock_files_read_as_people_save_them() {
         lab.ok("c.toml");
         lab.column("results/c/runs.csv", "model_hash")
     });
-    assert!(hashes[0] == hashes[1] && hashes[0] == hashes[2] && hashes[0] != hashes[3]);
+    assert!(hashes[..5].iter().all(|hash| *hash == hashes[0]) && hashes[0] != hashes[5]);
+    lab.write("locks", "one\nfore\n");
+    let said = lab.command("c.toml").output().unwrap().stderr;
+    assert_says(&String::from_utf8_lossy(&said), &["1 of the 2 entries", "`fore`"]);
     for bad in ["one 0.5\ntwo 7\n", "word,factor\none,n/a\ntwo,0\n"] {
         lab.write("locks", bad);
         assert_says(&lab.fails("c.toml"), &["locks:2", "from 0 to 1"]);

@@ -2,6 +2,9 @@
 
 mod configs;
 mod data;
+mod faults;
+mod install;
+mod limits;
 mod models;
 mod studies;
 
@@ -58,6 +61,25 @@ impl Lab {
             .env("EXP_MIRROR", "http://127.0.0.1:1")
             .env("NO_PROXY", "127.0.0.1");
         command
+    }
+
+    /// The command under a shell's `ulimit`, or whatever else `setup` does.
+    #[cfg(unix)]
+    fn after(&self, setup: &str, line: &str) -> Output {
+        let (exp, mut shell) = (self.command(line), Command::new("sh"));
+        shell.arg("-c").arg(format!("{setup}; exec \"$0\" \"$@\"")).arg(exp.get_program());
+        shell.args(exp.get_args()).current_dir(self.0.path());
+        shell
+            .envs(exp.get_envs().filter_map(|(name, value)| Some((name, value?))))
+            .output()
+            .unwrap()
+    }
+
+    /// The names in a folder that start with `prefix`.
+    fn list(&self, folder: &str, prefix: &str) -> Vec<String> {
+        let entries = self.path(folder).read_dir().into_iter().flatten();
+        let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        names.filter(|name| name.starts_with(prefix)).collect()
     }
 
     #[track_caller]

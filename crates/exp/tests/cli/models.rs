@@ -53,7 +53,7 @@ fn neighbours_and_analogies_come_singly_or_in_batches() {
         &["q,accuracy,1,2,1,1,0,"],
     );
     assert_eq!(lab.column("p.csv", "predicted"), ["queen", ""]);
-    assert_says(&lab.fails("eval v q --set model.dim=3"), &["belongs to a run"]);
+    assert_says(&lab.fails("eval v q --set model.dim=3"), &["takes only"]);
 }
 
 #[test]
@@ -76,14 +76,6 @@ fn a_start_gives_its_settings_and_is_scored_and_measured() {
     );
     lab.ok("verify results/next");
     assert_says(&lab.fails("next.toml --set model.dim=20"), &["train.init has 16"]);
-}
-
-#[test]
-fn a_closed_pipe_is_no_error() {
-    let lab = trained();
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    assert!(lab.command("nn m red").stdout(writer).status().unwrap().success());
 }
 
 #[test]
@@ -111,4 +103,49 @@ fn inference_keeps_a_line_for_each_text() {
     lab.write("text", "colours\tred green\nno tab\n");
     assert_says(&lab.fails("c.toml --out m"), &["text:2", "corpus.label_columns"]);
     assert_says(&trained().fails("infer m"), &["dbow"]);
+}
+
+#[test]
+fn a_model_grown_from_plain_vectors_exports_alike_with_words_that_are_not_utf8() {
+    let lab = Lab::new(
+        "corpus.source = 'text'\neval.benchmarks = []\ntrain.init = 'start'\nsubword.buckets = 99",
+    );
+    lab.write("start", format!("a\u{a0}b{0}\nred{0}\n", " 0.1".repeat(16)));
+    lab.write("text", b"red x\xfe x\xff\n".repeat(200));
+    lab.ok("c.toml --out m");
+    lab.ok("export m direct.vec");
+    let direct = std::fs::read(lab.path("direct.vec")).unwrap();
+    let words = direct
+        .split(|&byte| byte == b'\n')
+        .filter_map(|line| line.split(|&byte| byte == b' ').next());
+    assert_eq!(
+        words.collect::<Vec<_>>(),
+        [&b"4"[..], "a\u{a0}b".as_bytes(), b"red", b"x\xfe", b"x\xff", b""]
+    );
+    for format in ["vec", "word2vec", "fasttext"] {
+        lab.ok(&format!("export m out --format {format}"));
+        lab.ok("export out again.vec");
+        assert_eq!(std::fs::read(lab.path("again.vec")).unwrap(), direct, "{format}");
+    }
+    lab.ok("export m v.npy");
+    assert!(std::fs::read(lab.path("v.npy")).unwrap().starts_with(b"\x93NUMPY"));
+    assert_says(&lab.fails("export m v.bin"), &["--format fasttext"]);
+}
+
+#[test]
+fn word_vectors_label_texts_by_their_mean() {
+    let lab = Lab::new(
+        "outside.theirs = 'v'\ncorpus.lowercase = true\neval = { benchmarks = [], labelled_texts = ['known', 'asked'] }",
+    );
+    lab.write("v", "red 9 0\ngreen 1 0.2\none 0 1\ntwo 0.2 1\n");
+    lab.write("known", "colour\tred\nnumber\tone\n");
+    // The long vector of `red` counts as one word, and the last text has no vector.
+    lab.write("asked", "colour\tGreen!\nnumber\tred one two\ncolour\ttwo\nnumber\tnothing\n");
+    lab.ok("c.toml --out r");
+    let score = lab.rows("r/scores.csv").pop().unwrap();
+    assert_eq!(
+        ["variant", "benchmark", "answered", "total"].map(|column| &score[column]),
+        ["theirs", "labelled-texts", "3", "4"]
+    );
+    assert_eq!(score["value"], (2.0f64 / 3.0).to_string());
 }

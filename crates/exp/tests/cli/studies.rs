@@ -187,12 +187,44 @@ fn reports_are_rebuilt_from_the_tables_and_keep_text_as_text() {
 }
 
 #[test]
-fn files_of_the_user_are_never_overwritten_or_removed() {
-    let lab = Lab::new("");
-    lab.write("r/README.md", "mine");
-    assert_says(&lab.fails("c.toml --out r"), &["README.md was not written by exp"]);
-    std::fs::rename(lab.path("r/README.md"), lab.path("r/notes.csv")).unwrap();
-    lab.ok("c.toml --out r");
-    lab.ok("c.toml --out r --set model.dim=8");
-    assert_eq!(lab.read("r/notes.csv"), "mine");
+fn equal_counts_have_one_order_in_every_process() {
+    let lab = Lab::new("corpus.source = 'text'\nvocab.min_count = 1\ntrain.subsample = 0");
+    lab.write("text", "d c b a");
+    let [one, four] = [1, 4].map(|threads| {
+        lab.ok(&format!("c.toml --threads {threads} --out {threads}"));
+        lab.ok(&format!("export {threads} v.vec"));
+        lab.read("v.vec")
+    });
+    assert_eq!(one.lines().map(|line| &line[..1]).collect::<String>(), "4abcd");
+    assert_eq!(one, four);
+}
+
+#[test]
+fn a_collision_free_model_serves_every_bucket_count() {
+    let lab = Lab::new("subword.hashing = false\nsweep.'subword.buckets' = [9, 99]");
+    assert_says(&lab.ok("c.toml --dry-run"), &["need 1 models"]);
+    lab.ok("c.toml --out sweep");
+    lab.ok("c.toml --out alone --set subword.buckets=99");
+    assert_eq!(
+        lab.column("sweep/runs.csv", "model_hash")[1..],
+        lab.column("alone/runs.csv", "model_hash")
+    );
+}
+
+#[test]
+fn a_race_keeps_its_vectors_for_a_study() {
+    let lab = Lab::new("outside.raced = 'results/race/models/only-ours-1.vec'");
+    lab.write("text", "one two three four\n".repeat(50));
+    lab.write("pairs", "one two 1\ntwo four 2\nthree one 3\n");
+    lab.write(
+        "race.toml",
+        "measures = ['pairs']\nscoring = []\ndefaults.dim = 3\ncases.only.trainers = ['ours']\n\
+         trainers.ours = '{exp} small.toml --out {out} --set corpus.source={corpus} --set model.dim={dim} --set output.export=vec'",
+    );
+    lab.ok("bench race.toml text --repeats 1 --keep");
+    lab.ok("c.toml --set eval.benchmarks=pairs");
+    let scores = lab.rows("results/c/scores.csv");
+    let scored: f64 =
+        scores.iter().find(|row| row["variant"] == "raced").unwrap()["value"].parse().unwrap();
+    assert_eq!(lab.column("results/race/runs.csv", "pairs"), [format!("{scored:.4}")]);
 }

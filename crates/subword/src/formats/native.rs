@@ -214,8 +214,12 @@ impl Peek {
             );
             return Err(Error::in_file(name, problem));
         }
-        if header.check != header.expected_check() || header.dim == 0 {
+        if header.check != header.expected_check() {
             return Err(file.damaged("the header's checksum differs"));
+        }
+        // With a row in the file, the file's length bounds that of a vector.
+        if header.dim == 0 || header.n_input_rows == 0 {
+            return Err(file.damaged("it holds no vectors"));
         }
         file.at = file.at.next_multiple_of(ALIGNMENT);
         let notes = serde_json::from_slice::<Notes>(
@@ -278,7 +282,8 @@ impl Peek {
         self.section(place).as_chunks().0
     }
 
-    fn word(&self, id: usize) -> Option<&[u8]> {
+    /// The word at this rank, from 0.
+    pub fn word(&self, id: usize) -> Option<&[u8]> {
         let end = |id: usize| {
             self.section(&self.ends)
                 .as_chunks()
@@ -335,7 +340,8 @@ pub fn read(name: &Path, bytes: &Bytes) -> Result<Model> {
     let documents = file.notes.documents.as_ref();
     let n_trained = documents.map_or(n_words, |documents| documents.trained.len() as u32);
     let is_sound = |documents: &Documents| {
-        documents.labels.len() == documents.label_rows.len()
+        documents.train.check().is_ok()
+            && documents.labels.len() == documents.label_rows.len()
             && documents.label_rows.iter().all(|&row| row < file.header.n_input_rows)
             && documents.trained.iter().all(|&(id, count)| id < n_words && count > 0)
     };

@@ -5,8 +5,7 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::ModelSettings;
-
-const LABEL: &[u8] = b"label:";
+use crate::Model;
 
 /// Where several factors meet, the smallest holds. A word's factor holds for its buckets too, so
 /// a word locked at 0 keeps its vector.
@@ -29,6 +28,24 @@ pub struct Locks {
     /// A word's factor holds for its own row alone, so its vector still moves with its buckets.
     pub own_row_only: bool,
 }
+
+impl Locks {
+    /// Marks a document label among the listed words.
+    pub const LABEL: &str = "label:";
+
+    /// The listed words and labels that the model lacks, which may be misspelt.
+    pub fn unmatched<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = &'a [u8]> {
+        let labels: Words =
+            model.documents.iter().flat_map(|documents| &documents.labels).collect();
+        self.listed.iter().map(|(name, _)| &name[..]).filter(move |name| {
+            name.strip_prefix(LABEL)
+                .map_or(model.words.id(name), |label| labels.id(label))
+                .is_none()
+        })
+    }
+}
+
+const LABEL: &[u8] = Locks::LABEL.as_bytes();
 
 impl Default for Locks {
     fn default() -> Self {

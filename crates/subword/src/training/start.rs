@@ -11,7 +11,7 @@ use super::ModelSettings;
 use super::layout::Layout;
 use crate::documents::Documents;
 use crate::matrix::{Matrix, Rest};
-use crate::model::{BucketRows, Inputs, ZERO_ROW, bucket_start};
+use crate::model::{BucketRows, Inputs, ZERO_ROW, bucket_start, check_finite};
 use crate::{Model, Origin};
 
 impl ModelSettings {
@@ -113,6 +113,9 @@ impl Start {
                 init.clone()
             };
             start.copy_inputs(&words, &supplied);
+            super::own_tables(&mut start.model)
+                .into_iter()
+                .try_for_each(|rows| check_finite(rows))?;
             start.add_the_rest(init, &words, &supplied);
         }
         Ok(start)

@@ -136,3 +136,20 @@ fn newer_variants_save_whole_and_are_refused_as_fasttext() {
         assert_eq!(opened.vector("xyz").is_none(), name == "subword.hashing");
     }
 }
+
+#[test]
+fn counts_beyond_32_bits_survive_both_formats() {
+    let folder = tempfile::tempdir().unwrap();
+    let [bin, ours] = ["bin", "model"].map(|name| folder.path().join(name));
+    tiny().save_fasttext(&bin).unwrap();
+    let mut bytes = std::fs::read(&bin).unwrap();
+    let counts = [1u64 << 33, 1 << 31, 1];
+    for (word, count) in counts.iter().enumerate() {
+        // Each entry is three letters, a NUL, the count and a kind.
+        bytes[92 + 13 * word + 4..][..8].copy_from_slice(&count.to_le_bytes());
+    }
+    std::fs::write(&bin, bytes).unwrap();
+    Model::open(&bin).unwrap().save(&ours).unwrap();
+    Model::open(&ours).unwrap().save_fasttext(&bin).unwrap();
+    assert_eq!(Model::open(&bin).unwrap().counts().unwrap()[..3], counts);
+}

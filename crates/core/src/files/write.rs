@@ -1,0 +1,59 @@
+//! A file is written as a draft beside its place, and renamed once it is whole.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use crate::{Error, Result};
+
+const DRAFT_PREFIX: &str = ".subword-lab-draft-";
+
+/// Replaces `path` with what `fill` writes, or leaves it as it was.
+pub fn write_atomically<T>(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<T>,
+) -> Result<T> {
+    let write = || {
+        let old = std::fs::metadata(path).ok();
+        if old.as_ref().is_some_and(|old| !old.is_file() && !old.is_dir()) {
+            // A pipe or a device is written to, never replaced.
+            return fill(&mut File::options().write(true).open(path)?);
+        }
+        // Renaming would get round the protection of a file, and would replace a link to it.
+        if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
+        let path = &path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = path.parent().unwrap_or(path);
+        std::fs::create_dir_all(folder)?;
+        // `create_new` gives the file the user's usual permissions.
+        let mut draft = tempfile::Builder::new()
+            .prefix(DRAFT_PREFIX)
+            .make_in(folder, |draft| File::create_new(draft))?;
+        // The lock marks the draft as live. A file system without locks keeps all its drafts.
+        let _ = draft.as_file().lock();
+        if let Some(old) = old {
+            // Not every file system has permissions to keep.
+            let _ = draft.as_file().set_permissions(old.permissions());
+        }
+        let mut writer = BufWriter::with_capacity(1 << 18, draft.as_file_mut());
+        let value = fill(&mut writer)?;
+        writer.into_inner()?.sync_data()?;
+        draft.persist(path)?;
+        Ok(value)
+    };
+    write().map_err(Error::io(path))
+}
+
+/// Frees the space of the writes in `folder` whose process was killed.
+pub fn remove_abandoned_drafts(folder: &Path) {
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        // An empty draft may be one that its writer has yet to lock.
+        if entry.file_name().as_encoded_bytes().starts_with(DRAFT_PREFIX.as_bytes())
+            && entry.metadata().is_ok_and(|draft| draft.len() > 0)
+            && File::open(entry.path()).is_ok_and(|draft| draft.try_lock_shared().is_ok())
+        {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Benchmarks of whole texts. Paragraph vectors are inferred, and other models take the mean of a
+//! text's words.
+
+use std::path::Path;
+
+use anyhow::Result;
+use embed_core::{files, for_each_labelled};
+use eval::Score;
+use eval::documents::{nearest_score, rating_scores, read_ratings};
+use subword::{Corpus, InferSettings, Model, TextSettings};
+
+use super::{Library, Source};
+use crate::config::Values;
+use crate::config::keys::has_documents;
+
+/// The names of the scores.
+pub const BENCHMARKS: [&str; 3] = ["rated-texts", "labelled-texts", "self-retrieval"];
+
+#[derive(Default)]
+struct Labelled {
+    labels: Vec<Vec<u8>>,
+    texts: Vec<Vec<u8>>,
+}
+
+pub struct TextBenchmarks {
+    inference: InferSettings,
+    /// How a model without paragraph vectors splits the texts.
+    pub words: TextSettings,
+    rated_texts: Vec<Vec<u8>>,
+    ratings: Vec<([usize; 2], f64)>,
+    /// The texts to look among, and those to label; or neither.
+    labelled: Vec<Labelled>,
+    pub n_retrieved: usize,
+    pub sources: Vec<Source>,
+}
+
+fn read_lines(path: &Path) -> Result<Vec<Vec<u8>>> {
+    let mut lines = Vec::new();
+    files::for_each_member(path, &mut |name, bytes| {
+        files::for_each_line(name, bytes, |_, line| {
+            lines.push(line.to_vec());
+            Ok(())
+        })
+    })?;
+    Ok(lines)
+}
+
+fn read_labelled(source: &Source) -> Result<Labelled> {
+    let mut all = Labelled::default();
+    files::for_each_member(&source.path, &mut |name, bytes| {
+        for_each_labelled(name, bytes, &[1], |labels, text| {
+            all.labels.push(labels.join(&b','));
+            all.texts.push(text.to_vec());
+            Ok(())
+        })
+    })?;
+    Ok(all)
+}
+
+impl TextBenchmarks {
+    pub fn read(values: &Values, words: &TextSettings, library: &Library) -> Result<Self> {
+        let two_files = |key: &str| {
+            let (origin, names) = (&values.setting(key).origin, values.get::<Vec<String>>(key));
+            if ![0, 2].contains(&names.len()) {
+                return Err(origin.error(format!("{key} takes two files; `exp keys` says which")));
+            }
+            let sources = names.iter().map(|name| library.locate(name, &origin.folder));
+            sources.collect::<Result<Vec<_>>>().map_err(|error| origin.error(format!("{error:#}")))
+        };
+        let (rated, labelled) = (two_files("eval.rated_texts")?, two_files("eval.labelled_texts")?);
+        let (mut rated_texts, mut ratings) = (Vec::new(), Vec::new());
+        if let [texts, Source { path, .. }] = &rated[..] {
+            rated_texts = read_lines(&texts.path)?;
+            ratings = read_ratings(path, &files::read_text_file(path)?, rated_texts.len())?;
+        }
+        Ok(Self {
+            inference: InferSettings {
+                passes: values.optional("eval.infer_passes"),
+                lr: values.optional("eval.infer_lr"),
+                ..InferSettings::default()
+            },
+            words: words.clone(),
+            rated_texts,
+            ratings,
+            labelled: labelled.iter().map(read_labelled).collect::<Result<_>>()?,
+            n_retrieved: if has_documents(values) { values.get("eval.self_retrieval") } else { 0 },
+            sources: [rated, labelled].concat(),
+        })
+    }
+
+    /// The scores on the files.
+    pub fn scores(&self, model: &Model) -> Result<Vec<Score>> {
+        if self.sources.is_empty() {
+            return Ok(Vec::new());
+        }
+        let inferrer =
+            model.has_paragraph_vectors().then(|| model.inferrer(&self.inference)).transpose()?;
+        let vectors = |texts: &[Vec<u8>]| match &inferrer {
+            Some(inferrer) => Ok(inferrer.infer(texts)),
+            None => model.sentence_vectors(texts, &self.words),
+        };
+        let mut scores = rating_scores(BENCHMARKS[0], &vectors(&self.rated_texts)?, &self.ratings);
+        if let [known, asked] = &self.labelled[..] {
+            let is_right =
+                |text: usize, nearest: usize| asked.labels[text] == known.labels[nearest];
+            scores.push(nearest_score(
+                BENCHMARKS[1],
+                &vectors(&known.texts)?,
+                &vectors(&asked.texts)?,
+                is_right,
+            )?);
+        }
+        Ok(scores)
+    }
+
+    /// How often a text of the model's own corpus, inferred again, is nearest to its own label.
+    pub fn self_retrieval(&self, model: &Model, corpus: &Corpus) -> Result<Score> {
+        let labels = corpus.labels();
+        let sample: Vec<usize> = (0..labels.n_documents())
+            .step_by(labels.n_documents().div_ceil(self.n_retrieved))
+            .collect();
+        let texts: Vec<Vec<u8>> =
+            sample.iter().map(|&document| corpus.document(document)).collect::<Result<_, _>>()?;
+        let (_, trained) = model.labels()?;
+        let trained: Vec<_> =
+            trained.view().rows().into_iter().map(|row| Some(row.to_owned())).collect();
+        let inferred = model.inferrer(&self.inference)?.infer(&texts);
+        let is_own = |text: usize, label: usize| labels.of(sample[text]).contains(&(label as u32));
+        Ok(nearest_score(BENCHMARKS[2], &trained, &inferred, is_own)?)
+    }
+}
