@@ -3,11 +3,10 @@
 use std::io::Read;
 use std::path::Path;
 
-use bstr::ByteSlice;
-
+use super::labelled::for_each_labelled;
 use super::reader::Reader;
 use super::tokenizer::is_separator;
-use crate::{Error, Result, Words, files};
+use crate::{Result, Words};
 
 #[derive(Clone, Debug, Default)]
 pub struct Labels {
@@ -83,33 +82,4 @@ impl Labels {
             && self.ends.last().map_or(0, |&end| end) == self.ids.len() as u64
             && self.ids.iter().all(|&id| (id as usize) < self.names.len())
     }
-}
-
-/// Calls `visit` with the labels and the text of each tab-separated line. The labels are in
-/// `columns` (from 1), split by commas, and the text is the last column.
-pub fn for_each_labelled(
-    name: &Path,
-    bytes: &mut dyn Read,
-    columns: &[usize],
-    mut visit: impl FnMut(&[&[u8]], &[u8]) -> Result<()>,
-) -> Result<()> {
-    files::for_each_line(name, bytes, |number, line| {
-        let cells: Vec<&[u8]> = line.split_str("\t").collect();
-        let (text, cells) = cells.split_last().expect("a split gives at least one part");
-        let chosen: Option<Vec<&[u8]>> =
-            columns.iter().map(|column| cells.get(column.checked_sub(1)?).copied()).collect();
-        let labels: Vec<&[u8]> = (chosen.into_iter().flatten())
-            .flat_map(|cell| cell.split_str(","))
-            .map(|label| label.trim_with(|c| c.is_whitespace() || c == '"'))
-            .filter(|label| !label.is_empty())
-            .collect();
-        if labels.is_empty() {
-            let problem = format!(
-                "expected labels in columns {columns:?} and then the text, split by tabs; \
-                 save the file tab-separated, or check corpus.label_columns"
-            );
-            return Err(Error::at_line(name, number, problem));
-        }
-        visit(&labels, text)
-    })
 }

@@ -1,6 +1,7 @@
 //! Text, tokenised once into a stream of ids that lives on disk.
 
 mod cache;
+mod labelled;
 mod labels;
 mod reader;
 mod stream;
@@ -13,7 +14,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, Vocabulary, Words, files};
-pub use labels::{Labels, for_each_labelled};
+pub use labelled::for_each_labelled;
+pub use labels::Labels;
 use reader::Reader;
 pub(crate) use stream::{BLOCK_IDS, BOUNDARY, Stream};
 pub use tokenizer::Tokenizer;
@@ -35,7 +37,7 @@ pub struct TextSettings {
     pub boundary: Boundary,
     /// Reading stops after this many tokens.
     pub max_tokens: Option<u64>,
-    /// If any: lines are tab-separated, with labels in these columns (from 1) and the text last.
+    /// If any: lines are tab-separated, with labels in these columns (from 1); see [`for_each_labelled`].
     pub label_columns: Vec<usize>,
 }
 

@@ -13,7 +13,6 @@ mod slurm;
 mod vectors;
 
 use std::io::Write;
-use std::num::NonZero;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -52,8 +51,8 @@ pub struct Cli {
     #[command(flatten)]
     run: run::Run,
     /// Threads to use; the results do not depend on it [default: all cores]
-    #[arg(long, global = true, value_name = "N")]
-    threads: Option<NonZero<u16>>,
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
 }
 
 #[derive(Subcommand)]
@@ -102,7 +101,7 @@ enum Command {
 impl Cli {
     pub fn run(self, out: &mut dyn Write) -> Result<()> {
         InstructionSet::from_env()?;
-        let n_threads = self.threads.map_or(0, |threads| threads.get().into());
+        let n_threads = self.threads.map_or(0, usize::from);
         rayon::ThreadPoolBuilder::new().num_threads(n_threads).build_global()?;
         match self.command {
             None => self.run.run(out),

@@ -135,9 +135,9 @@ pub static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
         flag("corpus.lowercase", text.lowercase, "Lower-case the text."),
         choice("corpus.boundary", text.boundary, "What windows never cross, and what ends a document. `blank_line` suits hard-wrapped text."),
         key("corpus.max_tokens", 0, Whole(0, ANY), "Read only this many tokens; 0 reads all."),
-        key("corpus.label_columns", NONE, Whole(1, 1000).list(), "For tab-separated lines: the columns, from 1, that hold a document's labels, split by commas. The text is the last column. Without them a document's label is its number."),
+        key("corpus.label_columns", NONE, Whole(1, 1000).list(), "For tab-separated lines: the columns, from 1, that hold a document's labels, split by commas. The text is the last column, or the one that a header calls `text`. Without them a document's label is its number."),
 
-        key("synthetic.tokens", generated.tokens, Whole(1, ANY), "Length of the generated corpus.").when(is_generated),
+        key("synthetic.tokens", generated.tokens, Whole(1, 10_000_000_000), "Length of the generated corpus.").when(is_generated),
         key("synthetic.concepts", generated.concepts, Whole(50, 20_000), "Meanings in the generated language. Each has four stems.").when(is_generated),
         key("synthetic.affixes", generated.affixes, Whole(2, 32), "Endings that every stem takes: the richness of its morphology.").when(is_generated),
         key("synthetic.seed", generated.seed, Whole(0, ANY), "Seeds the language and its text.").when(is_generated),

@@ -81,13 +81,20 @@ fn entries(path: &Path) -> Result<Vec<Entry>> {
     for (number, line) in lines.drain(..header.as_ref().map_or(0, |(end, _)| *end)) {
         say!("Passed over as a title or header: {}:{number}: {line}", path.display());
     }
+    if lines.is_empty() {
+        return Err(Error::in_file(path, "the file lists no words; give one a line").into());
+    }
     let entry = |(line, text): (usize, &str)| {
         let [word, rest] =
             header.as_ref().map_or_else(|| split(text), |(_, header)| header.split(text));
-        if word.is_empty() {
-            return Err(
-                Error::at_line(path, line, "expected a word; correct or remove the line").into()
-            );
+        // A cell with a line break in it leaves its quote open.
+        if word.is_empty() || (text.starts_with('"') && text.matches('"').count() == 1) {
+            return Err(Error::at_line(
+                path,
+                line,
+                "expected one word; correct or remove the line",
+            )
+            .into());
         }
         Ok(Entry { line, word: word.nfc().collect(), rest })
     };

@@ -7,7 +7,7 @@ use anyhow::Result;
 use embed_core::Error;
 use eval::Score;
 use serde::{Deserialize, Serialize};
-use subword::{Model, ModelSettings, Training};
+use subword::{Locks, Model, ModelSettings, Training};
 
 use super::Runner;
 use super::evaluate::{evaluate, quick_scores};
@@ -168,16 +168,8 @@ impl Runner<'_> {
         let mut training = Training::new(&corpus, settings)?;
         let mut so_far =
             SoFar { seconds: started.elapsed().as_secs_f64(), epochs: EpochScores::new() };
-        if let [first, rest @ ..] =
-            &settings.locks.unmatched(training.model()).collect::<Vec<_>>()[..]
-        {
-            progress.all.say(&format!(
-                "{}: {} of the {} entries of locks.file are not in the model, such as `{}`",
-                job.title,
-                rest.len() + 1,
-                settings.locks.listed.len(),
-                String::from_utf8_lossy(first)
-            ));
+        if let Some(caution) = unmatched_locks(&settings.locks, training.model())? {
+            progress.all.say(&format!("{}: {caution}", job.title));
         }
         let score = |model: &Model, epoch: usize, epochs: &mut EpochScores| {
             for evaluation in job.evaluations.iter().filter(|evaluation| {
@@ -232,4 +224,20 @@ impl Runner<'_> {
         };
         Ok((training.into_model(), record, so_far.epochs))
     }
+}
+
+/// A misspelt word is not locked, so it is reported. A file in which nothing matches is the wrong one.
+fn unmatched_locks(locks: &Locks, model: &Model) -> Result<Option<String>, Error> {
+    let unmatched: Vec<&[u8]> = locks.unmatched(model).collect();
+    let Some(first) = unmatched.first() else { return Ok(None) };
+    let caution = format!(
+        "{} of the {} entries of locks.file are not in the model, such as `{}`",
+        unmatched.len(),
+        locks.listed.len(),
+        String::from_utf8_lossy(first)
+    );
+    if unmatched.len() == locks.listed.len() {
+        return Err(Error::Invalid(format!("{caution}; check its spelling and its columns")));
+    }
+    Ok(Some(caution))
 }

@@ -1,6 +1,7 @@
 //! Chooses figures from the shape of a study. A new kind of figure goes here.
 
 mod curves;
+mod frequency;
 mod scores;
 mod sweeps;
 
@@ -22,7 +23,7 @@ pub fn choose(study: &Study) -> Vec<Figure> {
         FigureKind::Heatmap => vec![sweeps::heat_map(study)],
         FigureKind::Settings => vec![scores::settings(study)],
         FigureKind::Effects => vec![scores::effects(study)],
-        FigureKind::Frequency => vec![scores::frequency(study)],
+        FigureKind::Frequency => vec![frequency::frequency(study)],
         FigureKind::Sections => vec![scores::sections(study)],
         FigureKind::Time => vec![scores::time_against_quality(study)],
         FigureKind::Learning => vec![curves::learning_curves(study)],

@@ -1,10 +1,9 @@
 //! Settings, sections and words, side by side.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
 use super::{MOST_LEVELS, MOST_ROWS, figure, mean_of, panel, suits_log, titled};
-use crate::report::canvas::PALETTE;
-use crate::report::figure::{Figure, Marks, Panel, Point, RowStyle, Scale, Value};
+use crate::report::figure::{Figure, Marks, Panel, Point, RowStyle, Value};
 use crate::report::study::{Labels, Measure, Study, value};
 use crate::scoring::is_main_metric;
 use crate::sheet::Row;
@@ -117,41 +116,6 @@ pub fn time_against_quality(study: &Study) -> Option<Figure> {
     let panels =
         study.measures.iter().filter(|measure| measure.section == "all").filter_map(one).collect();
     figure("time", "Time against quality", panels, legend)
-}
-
-/// Each whole benchmark by the frequency of its items' rarest word, with a line for each setting.
-pub fn frequency(study: &Study) -> Option<Figure> {
-    /// A score on fewer items is mostly noise.
-    const FEWEST_ITEMS: f64 = 20.0;
-    let varying = study.varying();
-    let one = |whole: &Measure| {
-        let (mut bands, mut series) = (Vec::new(), vec![Vec::new(); study.settings.len()]);
-        for band in eval::frequency_bands() {
-            let measure = Measure { section: format!("frequency:{band}"), ..whole.clone() };
-            let enough: IndexSet<Labels> = (measure.rows(study.sheet("scores")))
-                .filter(|row| row.number("answered") >= Some(FEWEST_ITEMS))
-                .map(|row| row.labels(&study.columns))
-                .collect();
-            for (labels, value) in study.values("summary", &measure) {
-                if enough.contains(&labels) {
-                    series[study.settings.get_index_of(&labels)?].push((bands.len() as f64, value));
-                }
-            }
-            bands.extend((!enough.is_empty()).then(|| band.to_owned()));
-        }
-        let axes = ["frequency rank of an item's rarest word", &whole.metric];
-        (bands.len() > 1).then(|| {
-            panel(whole.title(), axes, Marks::Lines { series, scale: Scale::Named(bands) })
-        })
-    };
-    let shown =
-        study.measures.iter().filter(|_| (2..=PALETTE.len()).contains(&study.settings.len()));
-    figure(
-        "frequency",
-        &titled(study, "Scores by word frequency"),
-        shown.filter(|measure| measure.section == "all").filter_map(one).collect(),
-        study.settings.iter().map(|labels| study.describe(labels, &varying)).collect(),
-    )
 }
 
 pub fn word_map(study: &Study) -> Option<Figure> {

@@ -1,0 +1,67 @@
+//! Scores by how rare the words of an item are.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::{figure, panel, titled};
+use crate::report::canvas::PALETTE;
+use crate::report::figure::{Figure, Marks, Scale, Value};
+use crate::report::study::{Labels, Measure, Study};
+
+/// Each whole benchmark by the frequency of its items' rarest word, with a line for each setting.
+pub fn frequency(study: &Study) -> Option<Figure> {
+    /// A score on fewer items is mostly noise.
+    const FEWEST_ITEMS: f64 = 30.0;
+    let wholes: Vec<&Measure> =
+        study.measures.iter().filter(|measure| measure.section == "all").collect();
+    // For each setting, its value by benchmark and band.
+    let mut lines: IndexMap<Labels, IndexMap<(usize, &str), Value>> = IndexMap::new();
+    for (index, &whole) in wholes.iter().enumerate() {
+        for band in eval::frequency_bands() {
+            let measure = Measure { section: format!("frequency:{band}"), ..whole.clone() };
+            let enough: IndexSet<Labels> = (measure.rows(study.sheet("scores")))
+                .filter(|row| row.number("answered") >= Some(FEWEST_ITEMS))
+                .map(|row| row.labels(&study.columns))
+                .collect();
+            for (labels, value) in study.values("summary", &measure) {
+                if enough.contains(&labels) {
+                    lines.entry(labels).or_default().insert((index, band), value);
+                }
+            }
+        }
+    }
+    // Policies for unknown words agree on the known ones, and one line would hide the other.
+    let mut all = Vec::from_iter(lines);
+    all.sort_by_key(|(_, values)| std::cmp::Reverse(values.len()));
+    let mut shown: Vec<&(Labels, IndexMap<_, Value>)> = Vec::new();
+    for line in &all {
+        let is_under = |other: &&(_, IndexMap<_, Value>)| {
+            line.1
+                .iter()
+                .all(|(at, value)| other.1.get(at).map(|over| over.mean) == Some(value.mean))
+        };
+        if shown.len() <= PALETTE.len() && !shown.iter().any(is_under) {
+            shown.push(line);
+        }
+    }
+    let one = |(index, whole): (usize, &&Measure)| {
+        let bands: Vec<&str> = eval::frequency_bands()
+            .filter(|&band| shown.iter().any(|line| line.1.contains_key(&(index, band))))
+            .collect();
+        let series = shown.iter().map(|line| {
+            let point = |(x, &band)| Some((f64::from(x), *line.1.get(&(index, band))?));
+            (0..).zip(&bands).filter_map(point).collect()
+        });
+        let scale = Scale::Named(bands.iter().map(|&band| band.to_owned()).collect());
+        let axes = ["frequency rank of an item's rarest word", &whole.metric];
+        (bands.len() > 1)
+            .then(|| panel(whole.title(), axes, Marks::Lines { series: series.collect(), scale }))
+    };
+    let varying = study.varying();
+    figure(
+        "frequency",
+        &titled(study, "Scores by word frequency, with equal lines drawn once"),
+        wholes.iter().enumerate().filter_map(one).collect(),
+        shown.iter().map(|line| study.describe(&line.0, &varying)).collect(),
+    )
+    .filter(|_| (2..=PALETTE.len()).contains(&shown.len()))
+}
