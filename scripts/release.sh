@@ -4,6 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 target=${CARGO_TARGET_DIR:-target}
+# A fresh build takes in the current commit and examples.
+cargo clean --release -p exp
 cargo build --locked --release -p exp
 version=$("$target/release/exp" --version | cut -d ' ' -f 2)
 name=subword-lab-$version-$(rustc --print host-tuple)

@@ -35,7 +35,8 @@ mod vocabulary;
 
 pub use corpus::{Boundary, Corpus, Labels, TextSettings, Tokenizer, for_each_labelled};
 pub use error::{Error, Result};
-pub use huffman::{BitArray, HuffmanCodec, HuffmanTree};
+use huffman::HuffmanTree;
+pub use huffman::{BitArray, HuffmanCodec};
 pub use input::{InputMap, LockFactor};
 pub use noise::NoiseTable;
 pub use table::Table;

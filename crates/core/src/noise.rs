@@ -38,7 +38,7 @@ impl NoiseTable {
         Self(columns)
     }
 
-    pub fn n_ids(&self) -> usize {
+    pub(crate) fn n_ids(&self) -> usize {
         self.0.len()
     }
 

@@ -108,17 +108,25 @@ pub fn readable<'a>(rows: impl Iterator<Item = Row<'a>>) -> Sheet {
 /// A sentence for each benchmark whose score should not be taken at face value.
 pub fn cautions(scores: &Sheet) -> Vec<String> {
     let mut cautions: Vec<(&str, String)> = Vec::new();
-    for row in scores.iter().filter(|row| row.text("section") == "all" && is_main_metric(row)) {
+    let wholes = scores.iter().filter(|row| row.text("section") == "all" && is_main_metric(row));
+    for row in wholes.clone() {
         let [benchmark, in_vocab, total] =
             ["benchmark", "in_vocab", "total"].map(|column| row.text(column));
+        if cautions.iter().any(|(known, _)| *known == benchmark) {
+            continue;
+        }
         let caution = if row.number("in_vocab").map(|count| 2.0 * count) < row.number("total") {
             // That benchmark is made of such words.
             if benchmark == crate::catalogue::synthetic::BENCHMARKS[2] {
                 continue;
             }
+            let differs = |other: Row| {
+                other.text("benchmark") == benchmark && other.text("in_vocab") != in_vocab
+            };
+            let whose = if wholes.clone().any(differs) { " of some trials" } else { "" };
             format!(
-                "Most of {benchmark} is not in the vocabulary: only {in_vocab} of its {total} items are. Its score \
-                 says little if the text is small, or in another language or domain."
+                "Most of {benchmark} is not in the vocabulary{whose}: only {in_vocab} of its {total} items are. Its \
+                 score says little if the text is small, or in another language or domain."
             )
         } else if row.number("value").is_none() {
             format!(
@@ -127,9 +135,7 @@ pub fn cautions(scores: &Sheet) -> Vec<String> {
         } else {
             continue;
         };
-        if cautions.iter().all(|(known, _)| *known != benchmark) {
-            cautions.push((benchmark, caution));
-        }
+        cautions.push((benchmark, caution));
     }
     cautions.into_iter().map(|(_, caution)| caution).collect()
 }

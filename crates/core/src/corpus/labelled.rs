@@ -91,7 +91,7 @@ mod tests {
     fn read(file: &str, column: usize) -> Result<String> {
         let mut found = String::new();
         for_each_labelled(Path::new("f"), &mut file.as_bytes(), &[column], |labels, text| {
-            found += &format!("{}:{};", labels.join(&b'+').as_bstr(), text.trim().as_bstr());
+            found += &format!("{}:{};", labels.join(&b'+').as_bstr(), text.trim_ascii().as_bstr());
             Ok(())
         })?;
         Ok(found)

@@ -5,19 +5,11 @@ use std::path::Path;
 
 use anyhow::Result;
 use embed_core::files::write_atomically;
-use include_dir::{Dir, include_dir};
 
-static EXAMPLES: [(&str, Dir); 2] = [
-    ("configs", include_dir!("$CARGO_MANIFEST_DIR/../../configs")),
-    ("experiments", include_dir!("$CARGO_MANIFEST_DIR/../../experiments")),
-];
-const EDITOR_SETTINGS: &[u8] = include_bytes!("../../../../.taplo.toml");
+const EXAMPLES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
 
 pub fn run(dir: &Path, out: &mut dyn Write) -> Result<()> {
-    let examples = EXAMPLES.iter().flat_map(|(folder, files)| {
-        files.files().map(move |file| (dir.join(folder).join(file.path()), file.contents()))
-    });
-    for (path, content) in examples.chain([(dir.join(".taplo.toml"), EDITOR_SETTINGS)]) {
+    for (path, content) in EXAMPLES.iter().map(|(name, text)| (dir.join(name), text.as_bytes())) {
         if !path.exists() {
             write_atomically(&path, |file| file.write_all(content))?;
         } else if !std::fs::read(&path).is_ok_and(|own| own == content) {

@@ -60,9 +60,17 @@ fn trial<'a>(plan: &'a Plan, id: &str) -> Result<&'a Trial> {
     })
 }
 
+/// The cells from `column` on. The swept keys before it may be paths, which the record respells.
+fn cells_from<'a>(sheet: &'a Sheet, column: &str) -> impl Iterator<Item = &'a [String]> + use<'a> {
+    let start = sheet.columns.iter().position(|name| name == column).unwrap_or(0);
+    sheet.rows.iter().map(move |row| &row[start..])
+}
+
 fn by_trial(sheet: &Sheet) -> HashMap<&str, Vec<&[String]>> {
     let mut rows: HashMap<_, Vec<_>> = HashMap::new();
-    sheet.rows.iter().for_each(|row| rows.entry(row[0].as_str()).or_default().push(&row[1..]));
+    for (row, cells) in sheet.iter().zip(cells_from(sheet, "seed")) {
+        rows.entry(row.text("trial")).or_default().push(cells);
+    }
     rows
 }
 
@@ -150,7 +158,9 @@ impl Verify {
             trials.len()
         );
         ensure!(
-            trials.len() < runs.rows.len() || results.summary().rows == summary.rows,
+            trials.len() < runs.rows.len()
+                || cells_from(&results.summary(), "benchmark")
+                    .eq(cells_from(&summary, "benchmark")),
             "summary.csv differs from what the scores give"
         );
         Ok(writeln!(out, "All {} trials match.", trials.len())?)

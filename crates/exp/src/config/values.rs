@@ -85,7 +85,14 @@ impl Setting {
 pub fn rebase(typed: &str, from: &Path, to: &Path) -> String {
     let real =
         |folder: &Path| Path::new(".").join(folder).canonicalize().unwrap_or(folder.to_owned());
-    let way = pathdiff::diff_paths(real(from), real(to)).filter(|way| !way.as_os_str().is_empty());
+    // Leading steps upwards are taken here, so that the result does not pass through `from`.
+    let (mut from, mut typed) = (real(from), Path::new(typed));
+    while let Ok(rest) = typed.strip_prefix("..")
+        && from.pop()
+    {
+        typed = rest;
+    }
+    let way = pathdiff::diff_paths(from, real(to)).filter(|way| !way.as_os_str().is_empty());
     // Every system reads a forward slash, so the record can be verified on another.
     way.unwrap_or(".".into()).join(typed).to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }

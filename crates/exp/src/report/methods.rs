@@ -57,7 +57,8 @@ pub fn paragraph(config: &Config) -> String {
         let labels: Vec<&str> = varied
             .get(key.name)
             .map_or(vec![&setting.label], |labels| labels.iter().copied().collect());
-        let said = format!("{} = {}", key.name, labels.join(" or "));
+        let spoken = labels.iter().map(|&label| if label.is_empty() { "none" } else { label });
+        let said = format!("{} = {}", key.name, spoken.collect::<Vec<_>>().join(" or "));
         let is_default = !varied.contains_key(key.name) && setting.value == key.default;
         let theirs = FASTTEXT.iter().find(|(name, _)| *name == key.name).map(|&(_, theirs)| theirs);
         let counts = varied.contains_key(key.name)

@@ -45,7 +45,7 @@ pub fn evaluate(model: &Model, method: &Method) -> Result<(Vec<Vec<Outcome>>, Ev
         let (outcomes, scores) = answer_all(space, method, &method.settings)?;
         let answered = |outcomes: &Vec<Outcome>| {
             let flags: Vec<u8> =
-                outcomes.iter().map(|outcome| outcome.value.is_some().into()).collect();
+                outcomes.iter().map(|outcome| u8::from(outcome.value.is_some())).collect();
             blake3::hash(&flags).to_hex()[..16].to_owned()
         };
         let stride = model.words().len().min(PROBED_WORDS).div_ceil(PROBES);

@@ -45,6 +45,14 @@ fn paths_follow_the_file_or_the_working_folder() {
         &succeeded(lab.command("verify ../results/d").current_dir(lab.path("deep"))),
         &["All 1 trials match"],
     );
+
+    lab.write(
+        "deep/d.toml",
+        "extends = '../small.toml'\nsweep.'corpus.source' = ['../texts/a.txt', 'synthetic']",
+    );
+    lab.ok("deep/d.toml");
+    std::fs::remove_dir_all(lab.path("deep")).unwrap();
+    assert_says(&lab.ok("verify results/d"), &["All 2 trials match"]);
 }
 
 /// Each entry is a setting and the context in which it must make a difference.

@@ -86,6 +86,8 @@ pub fn heat_map(study: &Study) -> Option<Figure> {
             }
         }
     }
+    // A variant that the sweep hardly concerns would leave its panels nearly empty.
+    grids.retain(|_, cells| cells.iter().flatten().flatten().count() > 1);
     let owned = |levels: &IndexSet<&str>| levels.iter().map(|&level| level.to_owned()).collect();
     let one = |(title, cells)| {
         panel(
