@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::over_seeds::{BySeed, ESTIMATE_COLUMNS, estimate_cells, over_seeds, paired};
-use super::statistics::holm;
+use super::statistics::{bootstrap_p, holm};
 use super::{Finished, Results};
 use crate::sheet::{Sheet, cell};
 
@@ -147,8 +147,8 @@ impl Results<'_> {
         let of_best = on_test(best)?;
         let p_value = |(&point, values): (&usize, &BySeed)| {
             let over_items =
-                eval::paired_test(field.benchmark, [&on_test(point)?, &of_best], settings).p_value;
-            Ok(over_items
+                eval::paired_test(field.benchmark, [&on_test(point)?, &of_best], settings);
+            Ok(bootstrap_p(&over_items, settings.resamples)
                 .into_iter()
                 .chain(paired(values, &test[&best]).p_value)
                 .reduce(f64::max)

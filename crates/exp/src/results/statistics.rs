@@ -1,6 +1,6 @@
 //! Means, t intervals and tests over seeds.
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Estimate {
@@ -46,6 +46,20 @@ fn critical_value(student: &StudentsT, n: usize) -> f64 {
     static KNOWN: [std::sync::OnceLock<f64>; 64] = [const { std::sync::OnceLock::new() }; 64];
     let invert = || portable(student.inverse_cdf(0.975));
     KNOWN.get(n).map_or_else(invert, |known| *known.get_or_init(invert))
+}
+
+/// A bootstrap's p cannot fall below 2 / (resamples + 1), which Holm's correction would lift above
+/// any level in a large study. At that floor, the normal tail of the resamples' spread takes over.
+pub fn bootstrap_p(test: &eval::PairedTest, resamples: usize) -> Option<f64> {
+    let p = test.p_value?;
+    let (Some(difference), Some([low, high])) = (test.difference, test.interval) else {
+        return Some(p);
+    };
+    if p > 2.0 / (resamples + 1) as f64 || high == low {
+        return Some(p);
+    }
+    let error = (high - low) / (2.0 * 1.96);
+    Some(p.min(portable(2.0 * Normal::standard().sf((difference / error).abs()))))
 }
 
 /// Holm's step-down correction. Tests that could not be made do not count.
@@ -98,6 +112,20 @@ mod tests {
     #[test]
     fn equal_values_are_no_proof() {
         assert_eq!([0.1, 0.0].map(|value| estimate(&[value; 3]).p_value), [None, Some(1.0)]);
+    }
+
+    #[test]
+    fn a_bootstrap_p_goes_below_its_floor_only_from_there() {
+        let test = |p| eval::PairedTest {
+            shared: 9,
+            values: [None; 2],
+            difference: Some(5.0),
+            interval: Some([3.04, 6.96]),
+            p_value: Some(p),
+        };
+        // Five standard errors, by the tables of the normal distribution.
+        assert!((bootstrap_p(&test(0.002), 999).unwrap() - 5.733e-7).abs() < 1e-10);
+        assert_eq!(bootstrap_p(&test(0.004), 999), Some(0.004));
     }
 
     #[test]
