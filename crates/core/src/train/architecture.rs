@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Sharing, TrainSettings};
+use super::TrainSettings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -67,11 +67,9 @@ pub(super) struct Pattern {
 
 impl Pattern {
     pub fn new(settings: &TrainSettings) -> Self {
-        let words = match (settings.architecture, settings.negative_sharing) {
+        let words = match (settings.architecture, settings.shares_negatives()) {
             (Architecture::Dbow, _) if !settings.train_words => Words::PredictNothing,
-            (Architecture::SkipGram | Architecture::Dbow, Sharing::None) => {
-                Words::CentrePredictsWindow
-            }
+            (Architecture::SkipGram | Architecture::Dbow, false) => Words::CentrePredictsWindow,
             _ => Words::WindowPredictsCentre,
         };
         Self { words, labels_predict_centre: settings.architecture.has_documents() }

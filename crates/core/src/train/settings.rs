@@ -4,6 +4,8 @@ use super::{Architecture, Loss};
 use crate::kernel::InstructionSet;
 use crate::{Error, Result};
 
+const MAX_SHARING_RATE: f64 = 0.15;
+
 /// How CBOW joins the rows of a window.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -35,7 +37,8 @@ pub enum Saturation {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sharing {
-    /// Each word of the window predicts the centre, against one set of negatives.
+    /// Each word of the window predicts the centre, against one set of negatives. At a rate above
+    /// 0.15 this gives way to `None`.
     Window,
     /// The centre predicts each word of its window, with fresh negatives.
     None,
@@ -143,6 +146,12 @@ impl TrainSettings {
             return Ok(());
         };
         Err(Error::Invalid(problem.into()))
+    }
+
+    /// Whether a skip-gram window does share its output rows. On Wikipedia, sharing scores as the
+    /// plain algorithm does up to a rate of 0.15, and at 0.2 collapses where that one still learns.
+    pub fn shares_negatives(&self) -> bool {
+        self.negative_sharing == Sharing::Window && self.lr.max(self.min_lr) <= MAX_SHARING_RATE
     }
 
     pub(super) fn has_positions(&self) -> bool {

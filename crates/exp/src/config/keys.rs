@@ -170,7 +170,7 @@ pub static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
         key("train.min_lr", train.min_lr, Number(0.0, 1e12), "The rate falls linearly to this."),
         key("train.subsample", train.subsample, Number(0.0, 1.0), "A word of frequency f is kept with probability sqrt(t/f) + t/f; 0 keeps all."),
         flag("train.shuffle", train.shuffle, "Shuffle the lines in every epoch."),
-        choice("train.negative_sharing", train.negative_sharing, "`window` trains a whole skip-gram window against one set of output rows. `none` draws fresh negatives for every pair.").when(|values| !joins_inputs(values)),
+        choice("train.negative_sharing", train.negative_sharing, "`window` trains a whole skip-gram window against one set of output rows, at rates up to 0.15. `none` draws fresh negatives for every pair.").when(|values| !joins_inputs(values)),
         key("train.chunk", 0, Whole(0, 100_000), "Positions between two updates of the input rows; 0 picks a stable length, and 1 is the plain algorithm."),
         flag("train.lag", train.lag, "Compose each chunk before the last one is written back, so that two threads can overlap."),
         choice("train.parallel", train.parallel, "`hogwild` scales to many cores, but does not repeat."),

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use embed_core::Parallel;
-use subword::ModelSettings;
+use subword::{ModelSettings, TrainSettings};
 
 use crate::config::Config;
 use crate::data::texts::{self, TextBenchmarks};
@@ -37,8 +37,16 @@ pub struct Job {
 }
 
 impl Job {
+    /// `None` for an outside model.
+    pub fn train_settings(&self) -> Option<&TrainSettings> {
+        match &self.recipe {
+            Recipe::Train { settings, .. } => Some(&settings.train),
+            Recipe::Outside(_) => None,
+        }
+    }
+
     pub fn is_repeatable(&self) -> bool {
-        !matches!(&self.recipe, Recipe::Train { settings, .. } if settings.train.parallel == Parallel::Hogwild)
+        self.train_settings().is_none_or(|train| train.parallel != Parallel::Hogwild)
     }
 }
 

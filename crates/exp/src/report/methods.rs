@@ -87,7 +87,7 @@ pub fn paragraph(config: &Config) -> String {
     };
     format!(
         "Vectors were trained with Subword Lab, with {}. {departures}A chunk of 0 is the automatic length, which runs.csv \
-         records. Unlike fastText, the trainer has no end-of-line token, makes exact passes over the text, measures \
+         records, and windows share no negatives at a rate above 0.15. Unlike fastText, the trainer has no end-of-line token, makes exact passes over the text, measures \
          frequencies among the words that it keeps, skips a negative that equals the target, and saturates the sigmoid \
          at ±6 rather than ±8. Scores use {}.",
         stated.join("; "),

@@ -10,6 +10,7 @@ mod methods;
 pub mod study;
 
 use std::collections::HashMap;
+use std::f64::consts::LN_2;
 use std::path::Path;
 
 use anyhow::Result;
@@ -90,6 +91,16 @@ pub fn notes(study: &Study) -> Vec<String> {
         .any(|row| synthetic::BENCHMARKS.contains(&row.text("benchmark")));
     if is_generated {
         notes.push("The synthetic corpus and its benchmarks are generated, with planted meaning. They test the method, and say nothing about a real language.".into());
+    }
+    let last_losses: HashMap<&str, Option<f64>> =
+        study.sheet("loss").iter().map(|row| (row.text("trial"), row.number("loss"))).collect();
+    // An untrained model has a loss of ln 2.
+    let n_unstable = last_losses.values().filter(|&&loss| loss > Some(LN_2 + 0.01)).count();
+    if n_unstable > 0 {
+        notes.push(format!(
+            "{n_unstable} of {} trials ended with a higher loss than an untrained model has; lower their train.lr.",
+            last_losses.len()
+        ));
     }
     if study.sheet("runs").iter().any(|run| run.text("repeatable") == "false") {
         notes.push("Trials with train.parallel = \"hogwild\" do not repeat: another run gives other models and scores.".into());

@@ -12,7 +12,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use subword::{Model, Movement};
 
-use crate::plan::{Plan, Recipe, Trial};
+use crate::plan::{Plan, Trial};
 use crate::runner::store::{EvaluationRecord, JobRecord, Store};
 use crate::scoring::{SCORE_COLUMNS, score_cells};
 use crate::sheet::{Sheet, cell};
@@ -118,6 +118,7 @@ impl<'a> Results<'a> {
             "chunk",
             "lag",
             "tile",
+            "window_shared",
             "collision_rate",
             "error",
         ];
@@ -129,12 +130,17 @@ impl<'a> Results<'a> {
                 cell(record.seconds.map(|seconds| format!("{seconds:.3}"))),
                 cell(is_kept.then(|| Store::model_name(job, "model"))),
                 cell(record.model_hash.as_ref()),
-                cell(matches!(job.recipe, Recipe::Train { .. }).then(|| job.is_repeatable())),
+                cell(job.train_settings().map(|_| job.is_repeatable())),
                 cell(record.n_words),
                 cell(record.n_tokens),
                 cell(record.schedule.map(|schedule| schedule.chunk)),
                 cell(record.schedule.map(|schedule| schedule.lag)),
                 cell(record.schedule.map(|schedule| schedule.tile)),
+                cell(
+                    job.train_settings()
+                        .filter(|train| !train.architecture.joins_inputs())
+                        .map(|train| train.shares_negatives()),
+                ),
                 cell(record.collision_rate.map(|rate| format!("{rate:.4}"))),
                 cell(record.error.as_ref()),
             ]]

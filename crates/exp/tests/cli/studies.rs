@@ -101,6 +101,10 @@ fn a_diverging_trial_fails_alone() {
     assert_says(&lab.fails("c.toml"), &["1 of 2 trials failed", "epoch 1", "1000000"]);
     assert_eq!(lab.column("results/c/runs.csv", "status"), ["failed", "ok"]);
     assert_eq!(lab.path("results/c/models").read_dir().unwrap().count(), 1);
+    assert_says(
+        &lab.ok("c.toml --set train.lr=0.65 --set train.epochs=1 --out hot"),
+        &["higher loss than an untrained"],
+    );
     lab.fails("c.toml --set train.lr=1e6 --out alone");
     assert!(
         lab.column("alone/runs.csv", "status") == ["failed"] && !lab.path("alone/models").exists()

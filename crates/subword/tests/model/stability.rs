@@ -40,3 +40,18 @@ fn a_four_letter_alphabet() {
 fn a_high_rate() {
     check(LETTERS, (3, 6), 0.3);
 }
+
+#[test]
+fn windows_are_shared_only_at_rates_where_that_is_stable() {
+    let text = text(50, LETTERS, 1);
+    let is_shared = |lr| {
+        let [window, none] = [Sharing::Window, Sharing::None].map(|sharing| {
+            let set = |settings: &mut ModelSettings| {
+                (settings.train.lr, settings.train.negative_sharing) = (lr, sharing)
+            };
+            train(&text, &with(&small(), set))
+        });
+        window.hash() != none.hash()
+    };
+    assert_eq!([0.15, 0.16].map(is_shared), [true, false]);
+}
