@@ -17,7 +17,7 @@ cp -R "$target/release/exp" README.md CHANGELOG.md LICENSE docs "$stage/$name"
 (cd "$stage/$name" && ./exp init > /dev/null && mkdir licences)
 cp crates/exp/assets/{README.md,LICENSE-*} "$stage/$name/licences"
 cargo tree --locked -p exp --edges normal --prefix none --format '{lib}: {l} {r}' --no-dedupe |
-  sort -u > "$stage/$name/licences/libraries.txt"
+  grep -v '^:' | sort -u > "$stage/$name/licences/libraries.txt"
 
 tar -C "$stage" -czf "$target/$name.tar.gz" "$name"
 echo "$target/$name.tar.gz"

@@ -15,9 +15,10 @@ pub fn write_atomically<T>(
 ) -> Result<T> {
     let write = || {
         let old = std::fs::metadata(path).ok();
-        if old.as_ref().is_some_and(|old| !old.is_file() && !old.is_dir()) {
-            // A pipe or a device is written to, never replaced.
-            return fill(&mut File::options().write(true).open(path)?);
+        let is_redirection = path == "/dev/stdout" || path.starts_with("/dev/fd");
+        if is_redirection || old.as_ref().is_some_and(|old| !old.is_file() && !old.is_dir()) {
+            // A pipe, a device or what a shell has opened is written to, never replaced.
+            return fill(&mut File::options().append(true).open(path)?);
         }
         // Renaming would get round the protection of a file, and would replace a link to it.
         if old.as_ref().is_some_and(|old| old.permissions().readonly()) {

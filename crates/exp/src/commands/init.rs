@@ -19,8 +19,7 @@ pub fn run(dir: &Path, out: &mut dyn Write) -> Result<()> {
     let first = super::quoted(dir.join("configs").join("sg_ns.toml"));
     Ok(writeln!(
         out,
-        "The examples are in {}. Next:\n  {} {first}",
-        dir.display(),
+        "The examples are in configs and experiments. Next:\n  {} {first}",
         super::own_name()
     )?)
 }

@@ -27,7 +27,7 @@ pub struct Run {
     /// Override a key of the config; paths are relative to the working folder
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
-    /// The results folder [default: results/<config name>]
+    /// The results folder [default: results/CONFIG]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Check every trial and print the plan, without training

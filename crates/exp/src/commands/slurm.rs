@@ -17,7 +17,7 @@ pub struct Slurm {
     /// Override a key of the config, as in --set slurm.tasks=64
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
-    /// The results folder, which every node must reach [default: results/<config name>]
+    /// The results folder, which every node must reach [default: results/CONFIG]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Print the script and the sbatch commands, without submitting

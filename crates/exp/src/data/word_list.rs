@@ -21,7 +21,7 @@ struct Entry {
     rest: String,
 }
 
-/// The columns that a header names. It needs two cells, since a lone `word` may be a word.
+/// The columns that a header of two cells or more names.
 struct Header {
     separator: Option<u8>,
     word: usize,
@@ -78,7 +78,11 @@ fn entries(path: &Path) -> Result<Vec<Entry>> {
     let header = (0..lines.len().min(MAX_TITLE + 1))
         .rev()
         .find_map(|index| Some((index + 1, Header::of(lines[index].1)?)));
-    for (number, line) in lines.drain(..header.as_ref().map_or(0, |(end, _)| *end)) {
+    // Further down, a lone `word` is more likely a word.
+    let has_lone_heading =
+        lines.first().is_some_and(|(_, line)| split(&line.to_lowercase()) == ["word", ""]);
+    let n_skipped = header.as_ref().map_or(has_lone_heading.into(), |(end, _)| *end);
+    for (number, line) in lines.drain(..n_skipped) {
         say!("Passed over as a title or header: {}:{number}: {line}", path.display());
     }
     if lines.is_empty() {

@@ -235,7 +235,7 @@ fn lock_files_read_as_people_save_them() {
     lab.write("locks", "one\nfore\n");
     let said = lab.command("c.toml").output().unwrap().stderr;
     assert_says(&String::from_utf8_lossy(&said), &["1 of the 2 entries", "`fore`"]);
-    for (useless, why) in [("word,factor\n", "no words"), ("0.5\n1\n", "2 of the 2 entries")] {
+    for (useless, why) in [("Word\n", "no words"), ("0.5\n1\n", "2 of the 2 entries")] {
         lab.write("locks", useless);
         assert_says(&lab.fails("c.toml"), &[why]);
     }

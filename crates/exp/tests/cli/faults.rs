@@ -52,13 +52,17 @@ fn a_protected_file_stays_as_it_is() {
 
 #[cfg(unix)]
 #[test]
-fn an_export_goes_through_a_link() {
+fn an_export_goes_through_a_link_or_a_redirection() {
     let lab = with_text("");
     lab.ok("c.toml --out r");
     lab.write("elsewhere/v.vec", "old");
     std::os::unix::fs::symlink("elsewhere/v.vec", lab.path("link.vec")).unwrap();
     lab.ok("export r link.vec");
     assert!(lab.path("link.vec").is_symlink() && lab.read("elsewhere/v.vec").starts_with("42 16"));
+
+    lab.write("log", "earlier\n");
+    assert!(lab.after("exec >> log", "export r /dev/stdout").status.success());
+    assert!(lab.read("log").starts_with("earlier\n42 16"));
 }
 
 #[test]

@@ -43,7 +43,7 @@ pub struct Bench {
     /// Keep the vectors as models/CASE-TRAINER-REPEAT.vec, to be outside rows of a study
     #[arg(long)]
     keep: bool,
-    /// The results folder [default: results/<file name>]
+    /// The results folder [default: results/FILE]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
