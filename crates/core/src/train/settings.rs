@@ -154,7 +154,8 @@ impl TrainSettings {
         self.negative_sharing == Sharing::Window && self.lr.max(self.min_lr) <= MAX_SHARING_RATE
     }
 
-    pub(super) fn has_positions(&self) -> bool {
+    /// Whether position weights are in force, which takes CBOW.
+    pub fn has_positions(&self) -> bool {
         self.position_weights && self.architecture == Architecture::Cbow
     }
 

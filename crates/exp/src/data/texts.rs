@@ -7,7 +7,7 @@ use anyhow::Result;
 use embed_core::{files, for_each_labelled};
 use eval::Score;
 use eval::documents::{nearest_score, rating_scores, read_ratings};
-use subword::{Corpus, InferSettings, Model, TextSettings};
+use subword::{Corpus, InferSettings, Inferrer, Model, TextSettings};
 
 use super::{Library, Source};
 use crate::config::Values;
@@ -88,9 +88,9 @@ impl TextBenchmarks {
         })
     }
 
-    /// The scores on the files.
-    pub fn scores(&self, model: &Model) -> Result<Vec<Score>> {
-        if self.sources.is_empty() {
+    /// The scores on the files, and on retrieving the texts of the model's `own` corpus.
+    pub fn scores(&self, model: &Model, own: Option<&Corpus>) -> Result<Vec<Score>> {
+        if self.sources.is_empty() && own.is_none() {
             return Ok(Vec::new());
         }
         let inferrer =
@@ -110,11 +110,14 @@ impl TextBenchmarks {
                 is_right,
             )?);
         }
+        if let (Some(inferrer), Some(corpus)) = (&inferrer, own) {
+            scores.push(self.self_retrieval(model, inferrer, corpus)?);
+        }
         Ok(scores)
     }
 
     /// How often a text of the model's own corpus, inferred again, is nearest to its own label.
-    pub fn self_retrieval(&self, model: &Model, corpus: &Corpus) -> Result<Score> {
+    fn self_retrieval(&self, model: &Model, inferrer: &Inferrer, corpus: &Corpus) -> Result<Score> {
         let labels = corpus.labels();
         let sample: Vec<usize> = (0..labels.n_documents())
             .step_by(labels.n_documents().div_ceil(self.n_retrieved))
@@ -124,7 +127,7 @@ impl TextBenchmarks {
         let (_, trained) = model.labels()?;
         let trained: Vec<_> =
             trained.view().rows().into_iter().map(|row| Some(row.to_owned())).collect();
-        let inferred = model.inferrer(&self.inference)?.infer(&texts);
+        let inferred = inferrer.infer(&texts);
         let is_own = |text: usize, label: usize| labels.of(sample[text]).contains(&(label as u32));
         Ok(nearest_score(BENCHMARKS[2], &trained, &inferred, is_own)?)
     }

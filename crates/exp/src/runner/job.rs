@@ -140,12 +140,13 @@ impl Runner<'_> {
         for evaluation in self.missing(job, &record) {
             let (outcomes, mut scored) = evaluate(&model, &evaluation.method)?;
             let texts = &evaluation.method.texts;
-            scored.scores.extend(texts.scores(&model)?);
-            if let Recipe::Train { corpus, .. } = &job.recipe
-                && texts.n_retrieved > 0
-            {
-                scored.scores.push(texts.self_retrieval(&model, &*self.corpora.get(corpus)?)?);
-            }
+            let retrieved = match &job.recipe {
+                Recipe::Train { corpus, .. } if texts.n_retrieved > 0 => {
+                    Some(self.corpora.get(corpus)?)
+                }
+                _ => None,
+            };
+            scored.scores.extend(texts.scores(&model, retrieved.as_deref())?);
             self.store.put_outcomes(evaluation, &outcomes)?;
             let epochs = epochs.remove(&evaluation.id).unwrap_or_default();
             self.store.put_record(
@@ -228,6 +229,9 @@ impl Runner<'_> {
 
 /// A misspelt word is not locked, so it is reported. A file in which nothing matches is the wrong one.
 fn unmatched_locks(locks: &Locks, model: &Model) -> Result<Option<String>, Error> {
+    if locks.listed.is_empty() {
+        return Ok(None);
+    }
     let unmatched: Vec<&[u8]> = locks.unmatched(model).collect();
     let Some(first) = unmatched.first() else { return Ok(None) };
     let caution = format!(

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use embed_core::random::Key;
-use embed_core::{Architecture, Corpus, Error, LockFactor, Loss, Result, Table, Vocabulary, Words};
+use embed_core::{Corpus, Error, LockFactor, Loss, Result, Table, Vocabulary, Words};
 use rayon::prelude::*;
 
 use super::ModelSettings;
@@ -90,8 +90,7 @@ impl Start {
                 min_count: settings.min_count,
                 subsample: train.subsample,
                 tokens: corpus.n_tokens(),
-                position_weights: train.position_weights
-                    && train.architecture == Architecture::Cbow,
+                position_weights: train.has_positions(),
             }),
             documents: train.architecture.has_documents().then(|| Documents {
                 text: corpus.settings().clone(),
