@@ -39,17 +39,6 @@ fn every_reader_gives_the_same_vectors_for_known_and_unknown_words() {
     }
 }
 
-/// Every later release must open this file. Never write it again.
-#[test]
-fn a_file_of_format_1_opens_whole() {
-    let model =
-        Model::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format-1.model")).unwrap();
-    assert_eq!(model.words().iter().collect::<Vec<_>>(), ["aaa", "bbb", "ccc", "été"]);
-    assert_eq!((model.counts().unwrap(), model.origin().unwrap().loss), (&[50; 4][..], Loss::Both));
-    assert_eq!(model.vector("été").unwrap().to_vec(), [0.71009606, -0.023772057, -1.2956123]);
-    assert_eq!(model.vector("xyz").unwrap().to_vec(), [0.47203875, 0.7677216, 0.5181651]);
-}
-
 #[test]
 fn cut_and_damaged_files_get_a_message_and_never_a_panic() {
     let folder = tempfile::tempdir().unwrap();

@@ -1,7 +1,9 @@
 mod documents;
 mod files;
+mod golden;
 mod pretrained;
 mod stability;
+mod stored;
 mod training;
 
 use embed_core::random::Key;

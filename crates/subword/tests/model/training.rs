@@ -27,22 +27,6 @@ fn bytes_do_not_depend_on_threads_or_instructions() {
     }
 }
 
-/// A change here changes users' results: raise `METHOD_VERSION` in `exp` with it.
-#[test]
-fn bytes_are_the_same_on_every_machine() {
-    let settings = with(&small(), |settings| {
-        (settings.train.loss, settings.train.subsample) = (Loss::Both, 1e-2)
-    });
-    assert_eq!(
-        &train(
-            &"the cat sat on the mat\nthe dog lay on the rug by the door\n".repeat(400),
-            &settings
-        )
-        .hash()[..16],
-        "c7f68a7d4fe54060"
-    );
-}
-
 #[test]
 fn at_rate_zero_rows_keep_their_seeded_start_and_the_loss_is_ln_2() {
     let corpus = corpus(&text(100, LETTERS, 1));
