@@ -1,5 +1,6 @@
-//! Records the commit that the program is built from, and the examples that `exp init` writes.
+//! Records the commit and the code that the program is built from, and the examples that `exp init` writes.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Result;
 use std::path::Path;
 use std::process::Command;
@@ -31,11 +32,34 @@ fn examples() -> Result<String> {
     Ok(format!("&[{}]", names.iter().map(entry).collect::<Result<String>>()?))
 }
 
+/// A hash of the files in these places. It need only differ between builds that differ.
+fn code(places: &[&str]) -> Result<String> {
+    // These shape no model and no score, so an edit of a figure retrains nothing.
+    let is_presentation = |entry: &walkdir::DirEntry| {
+        ["../exp/src/report", "../exp/src/results", "../exp/src/bin"]
+            .iter()
+            .any(|place| entry.path() == Path::new(place))
+    };
+    let mut hasher = DefaultHasher::new();
+    for place in places.iter().filter(|place| Path::new(place).exists()) {
+        println!("cargo::rerun-if-changed={place}");
+        let walk = walkdir::WalkDir::new(place).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(|entry| !is_presentation(entry)) {
+            let entry = entry?;
+            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+            if entry.file_type().is_file() && !is_hidden {
+                std::fs::read(entry.path())?.hash(&mut hasher);
+            }
+        }
+    }
+    Ok(format!("{:016x}", hasher.finish()))
+}
+
 fn main() -> Result<()> {
     println!("cargo::rustc-env=EXP_COMMIT={}", commit());
-    for package in ["core", "subword", "eval", "exp"] {
-        println!("cargo::rerun-if-changed=../{package}/src");
-    }
+    let trainer = code(&["../core/src", "../subword/src", "../exp/src", "../../Cargo.lock"])?;
+    println!("cargo::rustc-env=EXP_TRAINER_CODE={trainer}");
+    println!("cargo::rustc-env=EXP_SCORER_CODE={trainer}{}", code(&["../eval/src"])?);
     let out = std::env::var_os("OUT_DIR").expect("cargo sets it");
     std::fs::write(Path::new(&out).join("examples.rs"), examples()?)
 }

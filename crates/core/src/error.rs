@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Every message names the cause and, where there is one, the remedy.
+/// Each message names its cause. What to change in a config is for the caller to add.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{}: {cause}{}", path.display(), remedy(cause))]
@@ -11,10 +11,26 @@ pub enum Error {
     /// A file whose content cannot be used. `place` is `file` or `file:line`.
     #[error("{place}: {problem}")]
     Content { place: String, problem: String },
-    /// Settings or data that cannot be trained on.
+    /// Arguments that have no meaning, or do not fit each other.
     #[error("{0}")]
     Invalid(String),
-    #[error("training diverged in epoch {epoch} at rate {rate}; lower train.lr")]
+    #[error(
+        "{place}: expected labels in columns {columns:?} and a text, split by tabs alike in every row"
+    )]
+    Unlabelled { place: String, columns: Vec<usize> },
+    #[error("the corpus holds no words")]
+    NoWords,
+    #[error("the corpus repeats one word, and training needs two")]
+    OneWord,
+    #[error(
+        "{kept} of the {distinct} distinct words in the corpus occur {min_count} times, and training needs two"
+    )]
+    TooFewWords { kept: usize, distinct: usize, min_count: u64 },
+    #[error("nothing was trained, since no line kept two words")]
+    NothingTrained,
+    #[error("cannot make a table of {n_rows} rows of {dim} numbers ({:.1} GB): {cause}", *bytes as f64 / 1e9)]
+    OutOfMemory { n_rows: usize, dim: usize, bytes: usize, cause: io::Error },
+    #[error("training diverged in epoch {epoch} at rate {rate}")]
     Diverged { epoch: usize, rate: f32 },
 }
 

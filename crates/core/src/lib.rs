@@ -33,7 +33,9 @@ mod table;
 mod train;
 mod vocabulary;
 
-pub use corpus::{Boundary, Corpus, Labels, TextSettings, Tokenizer, for_each_labelled};
+pub use corpus::{
+    Boundary, Corpus, CorpusReader, Labels, TextSettings, Tokenizer, for_each_labelled,
+};
 pub use error::{Error, Result};
 use huffman::HuffmanTree;
 pub use huffman::{BitArray, HuffmanCodec};

@@ -18,17 +18,15 @@ pub struct Table {
 impl Table {
     pub fn zeros(n_rows: usize, dim: usize) -> Result<Self> {
         let bytes = n_rows.saturating_mul(dim.div_ceil(LANES)).saturating_mul(size_of::<Block>());
-        let refused = |why: &dyn std::fmt::Display| {
-            let size = bytes as f64 / 1e9;
-            Error::Invalid(format!(
-                "cannot make a table of {n_rows} rows of {dim} numbers ({size:.1} GB): {why}; \
-                 lower model.dim or subword.buckets, or raise vocab.min_count"
-            ))
-        };
         if dim == 0 {
-            return Err(Error::Invalid("model.dim must be at least 1".into()));
+            return Err(Error::Invalid("a vector needs at least one number".into()));
         }
-        let memory = MmapMut::map_anon(bytes).map_err(|error| refused(&error))?;
+        let memory = MmapMut::map_anon(bytes).map_err(|cause| Error::OutOfMemory {
+            n_rows,
+            dim,
+            bytes,
+            cause,
+        })?;
         // Rows are read at random, which small pages make slow. The hint may be declined.
         #[cfg(target_os = "linux")]
         let _ = memory.advise(memmap2::Advice::HugePage);

@@ -109,7 +109,7 @@ fn the_vocabulary_is_ordered_capped_and_never_cuts_or_merges_words() {
     };
     assert_eq!(words(1, Some(6)).unwrap(), [&b"c"[..], b"a", b"b", b"d", b"x\xfe", b"x\xff"]);
     assert_eq!((words(1, None).unwrap().len(), corpus.n_tokens()), (8, 9));
-    assert!(words(3, None).unwrap_err().to_string().contains("vocab.min_count = 3"));
+    assert!(words(3, None).unwrap_err().to_string().contains("occur 3 times"));
 }
 
 #[test]
@@ -199,4 +199,18 @@ fn written_vectors_read_back_exactly_and_unwritable_words_are_refused() {
             Ok((vec![b"x\xfe".to_vec(), b"x\xff".to_vec()], matrix.clone()))
         );
     }
+}
+
+#[test]
+fn a_draft_of_another_machine_is_left_until_it_is_old() {
+    let folder = tempfile::tempdir().unwrap();
+    // Its writer's lock, on another node, does not show here.
+    let draft = folder.path().join(".subword-lab-draft-0a1b2c3d-xyz");
+    std::fs::write(&draft, "half").unwrap();
+    embed_core::files::remove_abandoned_drafts(folder.path());
+    assert!(draft.exists());
+    let long_ago = std::time::SystemTime::now() - std::time::Duration::from_secs(2 * 24 * 3600);
+    std::fs::File::options().write(true).open(&draft).unwrap().set_modified(long_ago).unwrap();
+    embed_core::files::remove_abandoned_drafts(folder.path());
+    assert!(!draft.exists());
 }

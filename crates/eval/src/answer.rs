@@ -2,11 +2,11 @@
 
 use bstr::BString;
 use embed_core::kernel::dot;
-use embed_core::{Error, Result, Table, Words};
+use embed_core::{Table, Words};
 
 use crate::search::{Query, Search};
 use crate::space::Index;
-use crate::{Analogies, Benchmark, Oov, RatedPair, Space, Task};
+use crate::{Analogies, Benchmark, Error, Oov, RatedPair, Result, Space, Task};
 
 /// What a model made of one question or rated pair.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -68,10 +68,7 @@ impl Space<'_> {
         let words: Words =
             listed.iter().filter(|word| self.unit(word.as_bytes(), usize::MAX).is_some()).collect();
         if words.is_empty() {
-            return Err(Error::Invalid(
-                "the model has no vector for any word of eval.candidates; give one word a line"
-                    .into(),
-            ));
+            return Err(Error::NoCandidates);
         }
         let mut units = Table::zeros(words.len(), self.index.units.dim())?;
         for (row, unit) in words.iter().filter_map(|word| self.unit(word, usize::MAX)).enumerate() {

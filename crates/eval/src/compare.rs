@@ -1,12 +1,12 @@
 //! How alike two models are, with no benchmark.
 
-use embed_core::{Error, Result, Table};
+use embed_core::Table;
 use ndarray::aview1;
 use rayon::prelude::*;
 
 use crate::linear::procrustes;
 use crate::search::{Formula, Query, Search};
-use crate::{Neighbour, Space};
+use crate::{Error, Neighbour, Result, Space};
 
 #[derive(Clone, Debug)]
 pub struct Comparison {
@@ -28,7 +28,7 @@ pub fn compare(spaces: [&Space; 2], n_words: usize, n_neighbours: usize) -> Resu
     });
     let rows: Vec<[usize; 2]> = in_both.take(n_words).collect();
     if rows.len() < 2 {
-        return Err(Error::Invalid("the models share fewer than two words".into()));
+        return Err(Error::NoSharedWords);
     }
     let shared = |side: usize| -> Result<_> {
         let mut table = Table::zeros(rows.len(), spaces[side].index.units.dim())?;

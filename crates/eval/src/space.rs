@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use bstr::{BString, ByteSlice};
 use embed_core::kernel::InstructionSet;
-use embed_core::{Error, Result, Table, Words};
+use embed_core::{Table, Words};
 use ndarray::{Array1, ArrayView2};
 use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::linear::Principal;
 use crate::search::{Formula, Query, Search};
-use crate::{Method, Oov, Settings};
+use crate::{Error, Method, Oov, Result, Settings};
 
 /// Builds the vector of a word outside the vocabulary, if it can.
 pub type UnknownWords<'a> = &'a (dyn Fn(&[u8]) -> Option<Array1<f32>> + Sync);
@@ -130,17 +130,11 @@ impl<'a> Space<'a> {
         let n_needed =
             if later.is_some() { settings.top_words.min(words.len()) } else { words.len() };
         if !(n_needed..=words.len()).contains(&vectors.nrows()) {
-            return Err(Error::Invalid(format!(
-                "{} vectors for {} words",
-                vectors.nrows(),
-                words.len()
-            )));
+            let problem = format!("{} vectors for {} words", vectors.nrows(), words.len());
+            return Err(embed_core::Error::Invalid(problem).into());
         }
         if settings.remove_directions >= vectors.ncols() {
-            return Err(Error::Invalid(format!(
-                "eval.remove_directions must be below the model's {} dimensions",
-                vectors.ncols()
-            )));
+            return Err(Error::TooManyDirections { dim: vectors.ncols() });
         }
         let set = InstructionSet::from_env()?;
         let removed = (settings.center || settings.remove_directions > 0)

@@ -71,13 +71,9 @@ fn no_line_is_dropped_silently() {
 }
 
 #[test]
-fn an_ambiguous_layout_names_the_setting_that_settles_it() {
+fn an_ambiguous_layout_is_refused_until_the_columns_are_chosen() {
     let text = "cat,dog,7.5,1.5\ncar,bus,6.5,2.5\n";
-    assert!(
-        task(text).is_err_and(
-            |message| message.contains("columns 3, 4") && message.contains("eval.columns")
-        )
-    );
+    assert!(task(text).is_err_and(|message| message.contains("columns 3, 4")));
     assert_eq!(
         Ok(Benchmark::parse("b", text.as_bytes(), Some(&[1, 2, 4])).unwrap().task),
         task("cat dog 1.5\ncar bus 2.5")

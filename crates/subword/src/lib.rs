@@ -18,15 +18,18 @@
 //! ```
 
 mod documents;
+mod error;
 mod formats;
+mod inference;
 mod matrix;
 mod model;
 mod ngrams;
 mod training;
 
-pub use documents::{InferSettings, Inferrer};
-pub use embed_core::{Corpus, Error, LockFactor, Result, TextSettings, TrainSettings};
+pub use embed_core::{Corpus, LockFactor, TextSettings, TrainSettings};
+pub use error::{Error, Result};
 pub use formats::Peek;
+pub use inference::{InferSettings, Inferrer};
 pub use model::{Model, Origin};
 pub use ngrams::Ngrams;
-pub use training::{Locks, ModelSettings, Movement, Training, train};
+pub use training::{Footprint, Locks, ModelSettings, Movement, Training, train};

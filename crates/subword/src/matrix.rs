@@ -1,5 +1,7 @@
 //! Rows that live in memory, in a mapped file, or in the model that training started from.
 
+use std::fs::File;
+use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,6 +9,13 @@ use embed_core::{Result, Table};
 
 /// A mapped file, or the content of a compressed one.
 pub type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
+
+#[allow(unsafe_code)]
+pub fn map(file: &File) -> io::Result<Bytes> {
+    // SAFETY: the map is only read, and relies on nobody changing the file in place while it is
+    // open. We replace files by renaming, which leaves an open one as it was.
+    Ok(Arc::new(unsafe { memmap2::Mmap::map(file) }?))
+}
 
 /// The rows of `own`, and after them those of `rest`, which are read only when asked for.
 pub struct Matrix {
@@ -72,7 +81,7 @@ fn offsets_pass_32_bits() {
     let mut writer = &file;
     std::io::Seek::seek(&mut writer, std::io::SeekFrom::End(-4)).unwrap();
     std::io::Write::write_all(&mut writer, &7f32.to_le_bytes()).unwrap();
-    let bytes = crate::formats::map(&file).unwrap();
+    let bytes = map(&file).unwrap();
     let matrix = Matrix::in_file(&bytes, 0..(*bytes).as_ref().len(), dim).unwrap();
     assert_eq!(matrix.row(row).last(), Some(7.0));
 }

@@ -5,15 +5,15 @@ use std::sync::{Arc, OnceLock};
 
 use embed_core::kernel::prefetch;
 use embed_core::random::Key;
-use embed_core::{Architecture, Error, Loss, Result, Table, TextSettings, Words};
+use embed_core::{Architecture, Loss, Table, TextSettings, Words};
 use hashbrown::HashMap;
 use ndarray::{Array1, ArrayView2};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::Ngrams;
 use crate::documents::Documents;
 use crate::matrix::Matrix;
+use crate::{Error, Ngrams, Result};
 
 /// In place of a row that was never trained and is all zero.
 pub(crate) const ZERO_ROW: u32 = u32::MAX;
@@ -121,8 +121,7 @@ pub struct Model {
 /// A fastText file has no checksum, and may come from a run that diverged. Its rows are checked as
 /// they are used, since most of a large one are never read.
 pub(crate) fn check_finite(rows: &Table) -> Result<()> {
-    let problem = "the model holds numbers that are not finite; copy its file again, or retrain it at a lower rate";
-    rows.is_finite().then_some(()).ok_or_else(|| Error::Invalid(problem.into()))
+    if rows.is_finite() { Ok(()) } else { Err(Error::NotFinite) }
 }
 
 fn finite(vectors: Table) -> Result<Table> {
@@ -139,17 +138,14 @@ impl Model {
     /// A model with neither subwords nor output rows.
     pub fn from_vectors(words: Words, vectors: ArrayView2<f32>) -> Result<Self> {
         if words.len() != vectors.nrows() {
-            return Err(Error::Invalid(format!(
-                "{} vectors for {} words",
-                vectors.nrows(),
-                words.len()
-            )));
+            let problem = format!("{} vectors for {} words", vectors.nrows(), words.len());
+            return Err(embed_core::Error::Invalid(problem).into());
         }
-        Self::of_rows(words, finite(Table::from_view(vectors)?)?.into())
+        Ok(Self::of_rows(words, finite(Table::from_view(vectors)?)?.into())?)
     }
 
     /// Word `i` is row `i`, and there is nothing else.
-    pub(crate) fn of_rows(words: Words, matrix: Matrix) -> Result<Self> {
+    pub(crate) fn of_rows(words: Words, matrix: Matrix) -> embed_core::Result<Self> {
         Ok(Self {
             counts: Vec::new(),
             word_rows: (0..words.len() as u32).collect(),
@@ -229,7 +225,7 @@ impl Model {
     /// Each word's vector plus its output vector, which only negative sampling gives.
     pub fn vectors_plus_outputs(&self) -> Result<Table> {
         if self.output_rows.is_empty() {
-            return Err(Error::Invalid("this model has no output vectors, which only negative sampling gives; score its input vectors".into()));
+            return Err(Error::NoOutputVectors);
         }
         let mut vectors = self.vectors()?;
         let trained =

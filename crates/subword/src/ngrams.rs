@@ -4,7 +4,9 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use embed_core::random::Key;
 use embed_core::{Error, Result, Words};
+use rayon::prelude::*;
 
 const LONGEST: u32 = 127;
 
@@ -52,6 +54,11 @@ impl Ngrams {
         Self { table: Some(Arc::default()), ..self }
     }
 
+    /// The same lengths, hashed into this many buckets.
+    pub(crate) fn hashed_into(&self, buckets: u32) -> Self {
+        Self { lengths: self.lengths, buckets, table: None }
+    }
+
     /// Fills the table, if there is one.
     pub(crate) fn covering<'a>(&self, words: impl Iterator<Item = &'a bstr::BStr>) -> Self {
         Self { table: self.table.as_ref().map(|_| Arc::new(self.distinct(words))), ..self.clone() }
@@ -93,12 +100,18 @@ impl Ngrams {
 
     /// The share of the words' distinct n-grams that share their bucket with another.
     pub fn collision_rate(&self, words: &Words) -> f64 {
-        let mut buckets: Vec<u32> =
-            self.distinct(words.iter()).iter().filter_map(|ngram| self.bucket(ngram)).collect();
-        buckets.sort_unstable();
-        let n_colliding: usize =
-            buckets.chunk_by(|a, b| a == b).map(<[u32]>::len).filter(|&sharers| sharers > 1).sum();
-        n_colliding as f64 / buckets.len().max(1) as f64
+        // Hashes stand for the n-grams, whose bytes would outweigh the model.
+        let mut ngrams: Vec<(u32, u32)> = Vec::new();
+        for word in words.iter() {
+            self.for_each(word, |ngram| {
+                let spelling = Key::new(0, "").with_bytes(ngram).bits() as u32;
+                ngrams.extend(self.bucket(ngram).map(|bucket| (bucket, spelling)));
+            });
+        }
+        ngrams.par_sort_unstable();
+        ngrams.dedup();
+        let sharers = ngrams.chunk_by(|a, b| a.0 == b.0).map(<[_]>::len);
+        sharers.filter(|&count| count > 1).sum::<usize>() as f64 / ngrams.len().max(1) as f64
     }
 
     fn bucket(&self, ngram: &[u8]) -> Option<u32> {
@@ -151,18 +164,18 @@ impl PartialEq for Ngrams {
 impl fmt::Debug for Ngrams {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.listed_lengths() {
-            Some(lengths) => write!(f, "subword.lengths = {lengths:?}"),
+            Some(lengths) => write!(f, "n-grams of {lengths:?} characters"),
             None => write!(
                 f,
-                "subword.minn = {}, subword.maxn = {}",
+                "n-grams of {} to {} characters",
                 self.lengths().start(),
                 self.lengths().end()
             ),
         }?;
         if self.is_hashed() {
-            write!(f, " and subword.buckets = {}", self.buckets)
+            write!(f, " in {} buckets", self.buckets)
         } else {
-            write!(f, " and subword.hashing = false")
+            write!(f, " without hashing")
         }
     }
 }

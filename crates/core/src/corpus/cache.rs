@@ -1,6 +1,6 @@
 //! A tokenised corpus as a file, with its ids Huffman-coded to about their entropy.
 //!
-//! The file is a series of frames, each a length, a checksum and its content: first the words,
+//! The file is a series of frames, each a length and its sealed content: first the words,
 //! their counts and the labels, then the ids in parts that decode side by side.
 
 use std::fs::File;
@@ -13,26 +13,26 @@ use super::stream::StreamWriter;
 use super::{BOUNDARY, Corpus, Labels, TextSettings};
 use crate::{BitArray, Error, HuffmanCodec, Result, Words, files};
 
-const MAGIC: &[u8; 16] = b"subword tokens 1";
+const MAGIC: &[u8; 16] = b"subword tokens 2";
 const FRAME_IDS: u64 = 1 << 18;
 const FRAMES_IN_MEMORY: usize = 8;
 
 fn put(file: &mut dyn Write, content: &[u8]) -> io::Result<()> {
     file.write_all(&(content.len() as u64).to_le_bytes())?;
-    file.write_all(blake3::hash(content).as_bytes())?;
-    file.write_all(content)
+    files::write_sealed(file, |file| file.write_all(content)).map(drop)
 }
 
 /// Memory grows only as bytes arrive.
 fn take<T: bytemuck::Pod>(file: &mut impl Read) -> Option<Vec<T>> {
-    let (mut len, mut checksum, mut content) = ([0u8; 8], [0; blake3::OUT_LEN], Vec::new());
-    file.read_exact(&mut len[..]).and(file.read_exact(&mut checksum[..])).ok()?;
-    file.take(u64::from_le_bytes(len)).read_to_end(&mut content).ok()?;
-    (blake3::hash(&content) == checksum).then(|| bytemuck::pod_collect_to_vec(&content))
+    let (mut len, mut sealed) = ([0u8; 8], Vec::new());
+    file.read_exact(&mut len[..]).ok()?;
+    let sealed_len = u64::from_le_bytes(len).checked_add(files::SEAL_BYTES as u64)?;
+    file.take(sealed_len).read_to_end(&mut sealed).ok()?;
+    files::unseal(&sealed).map(|(content, _)| bytemuck::pod_collect_to_vec(content))
 }
 
 /// Neither words nor labels hold a line end.
-fn joined(words: &Words) -> Vec<u8> {
+pub(super) fn joined(words: &Words) -> Vec<u8> {
     words.iter().flat_map(|word| word.iter().chain(b"\n")).copied().collect()
 }
 

@@ -49,12 +49,9 @@ pub fn for_each_labelled(
     columns: &[usize],
     mut visit: impl FnMut(&[Vec<u8>], &[u8]) -> Result<()>,
 ) -> Result<()> {
-    let misfit = |line: usize| {
-        let problem = format!(
-            "expected labels in columns {columns:?} and a text, split by tabs alike in every row; \
-             save the file tab-separated, or check corpus.label_columns"
-        );
-        Error::at_line(name, line, problem)
+    let misfit = |line: usize| Error::Unlabelled {
+        place: format!("{}:{line}", name.display()),
+        columns: columns.to_vec(),
     };
     let (mut text_columns, mut title) = (None, Vec::new());
     files::for_each_line(name, bytes, |number, line| {

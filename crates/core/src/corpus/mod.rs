@@ -30,7 +30,9 @@ pub enum Boundary {
     BlankLine,
 }
 
+/// Models store these, so a new field needs a default that keeps older models as they were.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TextSettings {
     pub tokenizer: Tokenizer,
     pub lowercase: bool,
@@ -61,6 +63,26 @@ pub struct Corpus {
     settings: TextSettings,
 }
 
+/// Makes a corpus of texts that the caller opens, one after another.
+pub struct CorpusReader<'a> {
+    reader: Reader<'a>,
+    labels: Labels,
+}
+
+impl<'a> CorpusReader<'a> {
+    pub fn new(settings: &'a TextSettings, scratch: &Path) -> Result<Self> {
+        Ok(Self { reader: Reader::new(settings, scratch)?, labels: Labels::default() })
+    }
+
+    pub fn add(&mut self, name: &Path, bytes: &mut dyn Read) -> Result<()> {
+        self.reader.read_labelled(name, bytes, &mut self.labels)
+    }
+
+    pub fn finish(self) -> Corpus {
+        self.reader.finish(self.labels)
+    }
+}
+
 impl Corpus {
     /// Reads files and folders, plain or compressed. The ids take four bytes a token in `scratch`.
     pub fn read(
@@ -68,15 +90,13 @@ impl Corpus {
         settings: &TextSettings,
         scratch: &Path,
     ) -> Result<Self> {
-        let (mut reader, mut labels) = (Reader::new(settings, scratch)?, Labels::default());
+        let mut reader = CorpusReader::new(settings, scratch)?;
         for source in sources {
             for file in files::files_under(source.as_ref())? {
-                files::for_each_member(&file, &mut |name, bytes| {
-                    reader.read_labelled(name, bytes, &mut labels)
-                })?;
+                files::for_each_member(&file, &mut |name, bytes| reader.add(name, bytes))?;
             }
         }
-        Ok(reader.finish(labels))
+        Ok(reader.finish())
     }
 
     pub fn from_reader(
@@ -84,9 +104,9 @@ impl Corpus {
         settings: &TextSettings,
         scratch: &Path,
     ) -> Result<Self> {
-        let (mut reader, mut labels) = (Reader::new(settings, scratch)?, Labels::default());
-        reader.read_labelled(Path::new("the text"), text, &mut labels)?;
-        Ok(reader.finish(labels))
+        let mut reader = CorpusReader::new(settings, scratch)?;
+        reader.add(Path::new("the text"), text)?;
+        Ok(reader.finish())
     }
 
     pub fn from_text(text: &str, settings: &TextSettings) -> Result<Self> {
@@ -123,27 +143,33 @@ impl Corpus {
             rank += 1;
             max_size.is_none_or(|most| rank <= most) || is_known(id)
         });
-        let problem = match (self.words.len(), ids.len()) {
-            (0, _) => "the corpus holds no words; check corpus.source".to_owned(),
-            (1, _) => "the corpus repeats one word, and training needs two; check corpus.source"
-                .to_owned(),
-            (distinct, kept @ (0 | 1)) => format!(
-                "vocab.min_count = {min_count} keeps {kept} of the {distinct} distinct words in the corpus, \
-                 and training needs two; lower it or give more text"
-            ),
-            _ => {
-                let words = ids.iter().map(|&id| self.words.get(id)).collect();
-                return Ok(Vocabulary {
-                    words,
-                    counts: ids.iter().map(|&id| self.counts[id]).collect(),
-                });
-            }
-        };
-        Err(Error::Invalid(problem))
+        match (self.words.len(), ids.len()) {
+            (0, _) => Err(Error::NoWords),
+            (1, _) => Err(Error::OneWord),
+            (distinct, kept @ (0 | 1)) => Err(Error::TooFewWords { kept, distinct, min_count }),
+            _ => Ok(Vocabulary {
+                words: ids.iter().map(|&id| self.words.get(id)).collect(),
+                counts: ids.iter().map(|&id| self.counts[id]).collect(),
+            }),
+        }
+    }
+
+    /// Equal for corpora with the same words and labels in the same order. Reads all the ids.
+    pub fn fingerprint(&self) -> Result<blake3::Hash> {
+        const IDS_AT_ONCE: u64 = 1 << 20;
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(&cache::joined(&self.words)).update(&cache::joined(&self.labels.names));
+        hasher.update(bytemuck::cast_slice(&self.labels.ids));
+        hasher.update(bytemuck::cast_slice(&self.labels.ends));
+        for start in (0..self.stream.len()).step_by(IDS_AT_ONCE as usize) {
+            let ids = self.stream.read(start..self.stream.len().min(start + IDS_AT_ONCE))?;
+            hasher.update(bytemuck::cast_slice(&ids));
+        }
+        Ok(hasher.finalize())
     }
 
     /// Every distinct word, indexed by the ids of the stream.
-    pub(crate) fn words(&self) -> &Words {
+    pub fn words(&self) -> &Words {
         &self.words
     }
 
@@ -157,6 +183,15 @@ impl Corpus {
             Cow::Owned(Labels::numbered(self.stream.n_documents()))
         } else {
             Cow::Borrowed(&self.labels)
+        }
+    }
+
+    /// The number of distinct labels, without making them.
+    pub fn n_labels(&self) -> usize {
+        if self.settings.label_columns.is_empty() {
+            self.stream.n_documents()
+        } else {
+            self.labels.names.len()
         }
     }
 

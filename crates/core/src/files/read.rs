@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use super::Compression;
 use crate::{Error, Result};
 
 /// Far above any config, benchmark or word list, and low enough to refuse a corpus or a model
@@ -28,6 +29,22 @@ pub fn files_under(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+const ZIP_START: &[u8] = b"PK\x03\x04";
+
+fn is_tar(path: &Path) -> bool {
+    let ends_so = |name: &Path| name.extension().is_some_and(|end| end == "tar" || end == "tgz");
+    ends_so(path) || ends_so(&path.with_extension(""))
+}
+
+/// Whether [`for_each_member`] gives anything but the file's own bytes.
+pub fn is_packed(path: &Path) -> Result<bool> {
+    let mut start = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(8).read_to_end(&mut start))
+        .map_err(Error::io(path))?;
+    Ok(is_tar(path) || start.starts_with(ZIP_START) || Compression::of_start(&start).is_some())
+}
+
 fn is_hidden(name: &Path) -> bool {
     name.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
@@ -43,7 +60,7 @@ pub fn for_each_member(
     let mut visit_unless_hidden = |name: &Path, member: &mut dyn Read| {
         if is_hidden(name) { Ok(()) } else { visit(&path.join(name), member) }
     };
-    if file.fill_buf().map_err(&failed)?.starts_with(b"PK\x03\x04") {
+    if file.fill_buf().map_err(&failed)?.starts_with(ZIP_START) {
         let mut archive = zip::ZipArchive::new(file).map_err(|error| failed(error.into()))?;
         for index in 0..archive.len() {
             let mut member = archive.by_index(index).map_err(|error| failed(error.into()))?;
@@ -55,8 +72,7 @@ pub fn for_each_member(
         return Ok(());
     }
     let mut bytes = decompress(file).map_err(&failed)?;
-    let is_tar = |name: &Path| name.extension().is_some_and(|end| end == "tar" || end == "tgz");
-    if !is_tar(path) && !is_tar(&path.with_extension("")) {
+    if !is_tar(path) {
         return visit(path, &mut bytes);
     }
     for member in tar::Archive::new(bytes).entries().map_err(&failed)? {
@@ -70,17 +86,10 @@ pub fn for_each_member(
 }
 
 fn decompress(mut file: BufReader<File>) -> io::Result<Box<dyn Read>> {
-    Ok(match file.fill_buf()? {
-        [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
-        [b'B', b'Z', b'h', _, 0x31, 0x41, ..] => {
-            Box::new(bzip2::bufread::MultiBzDecoder::new(file))
-        }
-        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Box::new(lzma_rust2::XzReader::new(file, true)),
-        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50, 0x2a, 0x4d, 0x18, ..] => {
-            Box::new(zstd::Decoder::with_buffer(file)?)
-        }
-        _ => Box::new(file),
-    })
+    match Compression::of_start(file.fill_buf()?) {
+        Some(compression) => compression.reader(Box::new(file)),
+        None => Ok(Box::new(file)),
+    }
 }
 
 /// Drops a byte order mark and turns UTF-16 into UTF-8. Other bytes pass unchanged.

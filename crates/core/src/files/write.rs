@@ -3,10 +3,22 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
+use std::sync::LazyLock;
+use std::time::Duration;
 
+use super::Compression;
 use crate::{Error, Result};
 
 const DRAFT_PREFIX: &str = ".subword-lab-draft-";
+
+/// A draft names its machine, since a lock on a cluster's file system may be seen only there.
+static OWN_PREFIX: LazyLock<String> = LazyLock::new(|| {
+    let machine = blake3::hash(gethostname::gethostname().as_encoded_bytes());
+    format!("{DRAFT_PREFIX}{}-", &machine.to_hex()[..8])
+});
+
+/// A draft of another machine counts as abandoned once nothing was written to it for this long.
+const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Replaces `path` with what `fill` writes, or leaves it as it was.
 pub fn write_atomically<T>(
@@ -29,7 +41,7 @@ pub fn write_atomically<T>(
         std::fs::create_dir_all(folder)?;
         // `create_new` gives the file the user's usual permissions.
         let mut draft = tempfile::Builder::new()
-            .prefix(DRAFT_PREFIX)
+            .prefix(&*OWN_PREFIX)
             .make_in(folder, |draft| File::create_new(draft))?;
         // The lock marks the draft as live. A file system without locks keeps all its drafts.
         let _ = draft.as_file().lock();
@@ -46,15 +58,35 @@ pub fn write_atomically<T>(
     write().map_err(Error::io(path))
 }
 
+/// As [`write_atomically`], but compressed if the name ends in `.gz`, `.bz2`, `.xz` or `.zst`.
+pub fn write_packed(
+    path: &Path,
+    mut fill: impl FnMut(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    write_atomically(path, |file| match Compression::of_name(path) {
+        Some(compression) => compression.write(file, &mut fill),
+        None => fill(file),
+    })
+}
+
 /// Frees the space of the writes in `folder` whose process was killed.
 pub fn remove_abandoned_drafts(folder: &Path) {
     for entry in folder.read_dir().into_iter().flatten().flatten() {
-        // An empty draft may be one that its writer has yet to lock.
-        if entry.file_name().as_encoded_bytes().starts_with(DRAFT_PREFIX.as_bytes())
-            && entry.metadata().is_ok_and(|draft| draft.len() > 0)
-            && File::open(entry.path()).is_ok_and(|draft| draft.try_lock_shared().is_ok())
-        {
+        if is_abandoned(&entry).unwrap_or(false) {
             let _ = std::fs::remove_file(entry.path());
         }
     }
+}
+
+fn is_abandoned(entry: &std::fs::DirEntry) -> io::Result<bool> {
+    let name = entry.file_name();
+    let name = name.as_encoded_bytes();
+    if !name.starts_with(DRAFT_PREFIX.as_bytes()) {
+        return Ok(false);
+    }
+    let draft = entry.metadata()?;
+    let is_old = draft.modified()?.elapsed().is_ok_and(|pause| pause > LONGEST_PAUSE);
+    // An empty draft may be one that its writer has yet to lock.
+    let lock_tells = name.starts_with(OWN_PREFIX.as_bytes()) && draft.len() > 0;
+    Ok((is_old || lock_tells) && File::open(entry.path())?.try_lock_shared().is_ok())
 }

@@ -26,7 +26,7 @@ pub fn push_numbers<'a>(
     }
 }
 
-/// Writes row `i` of `vectors` under word `i`.
+/// Writes row `i` of `vectors` under word `i`, compressed if the name says so.
 pub fn write_vectors(
     path: &Path,
     words: &Words,
@@ -64,7 +64,7 @@ pub fn write_vectors(
         }
         bytes
     };
-    files::write_atomically(path, |file| {
+    files::write_packed(path, |file| {
         writeln!(file, "{} {}", words.len(), vectors.ncols())?;
         for first in (0..words.len()).step_by(ROWS_IN_MEMORY) {
             let tasks = (first..words.len().min(first + ROWS_IN_MEMORY))

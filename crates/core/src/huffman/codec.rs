@@ -13,7 +13,7 @@ struct Code {
 
 /// A symbol whose code ends `len` bits on or, if `next_bits` is not zero, where the next table starts.
 #[derive(Clone, Copy, Debug, Default)]
-struct Entry {
+struct Lookup {
     value: u32,
     len: u8,
     next_bits: u8,
@@ -34,7 +34,7 @@ struct Entry {
 pub struct HuffmanCodec {
     codes: Vec<Code>,
     end_of_line: u32,
-    tables: Vec<Entry>,
+    tables: Vec<Lookup>,
     root_bits: u8,
 }
 
@@ -67,7 +67,7 @@ impl HuffmanCodec {
     }
 
     /// A table for `symbols`, whose codes agree on their first `depth` bits.
-    fn add_table(&mut self, symbols: &[u32], depth: u8) -> Entry {
+    fn add_table(&mut self, symbols: &[u32], depth: u8) -> Lookup {
         let longest = symbols
             .iter()
             .map(|&symbol| self.codes[symbol as usize].len - depth)
@@ -76,7 +76,7 @@ impl HuffmanCodec {
         // A table much larger than its symbols would only waste cache.
         let n_bits = longest.min(TABLE_BITS).min(symbols.len().ilog2() as u8 + 3);
         let start = self.tables.len();
-        self.tables.resize(start + (1 << n_bits), Entry { len: 1, ..Entry::default() });
+        self.tables.resize(start + (1 << n_bits), Lookup { len: 1, ..Lookup::default() });
         let mut keyed: Vec<(usize, u32)> = symbols
             .iter()
             .map(|&symbol| {
@@ -89,17 +89,17 @@ impl HuffmanCodec {
             let len = self.codes[symbol as usize].len - depth;
             if len <= n_bits {
                 (index..1 << n_bits).step_by(1 << len).for_each(|index| {
-                    self.tables[start + index] = Entry { value: symbol, len, next_bits: 0 }
+                    self.tables[start + index] = Lookup { value: symbol, len, next_bits: 0 }
                 });
             } else {
                 let next = self.add_table(
                     &same.iter().map(|&(_, symbol)| symbol).collect::<Vec<_>>(),
                     depth + n_bits,
                 );
-                self.tables[start + index] = Entry { len: n_bits, ..next };
+                self.tables[start + index] = Lookup { len: n_bits, ..next };
             }
         }
-        Entry { value: start as u32, len: 0, next_bits: n_bits }
+        Lookup { value: start as u32, len: 0, next_bits: n_bits }
     }
 
     /// Each id's code as zeros and ones, from the root down.

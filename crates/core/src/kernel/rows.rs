@@ -31,20 +31,26 @@ impl<'a> Rows<'a> {
 
     #[inline(always)]
     pub fn row(self, row: u32) -> Row<'a> {
-        &self.cells[row as usize * self.width..][..self.width]
+        &self.cells[self.place(row, 0)..][..self.width]
+    }
+
+    /// A 32-bit row cannot overflow this, and checking would cost the kernels a twentieth.
+    #[inline(always)]
+    fn place(self, row: u32, column: usize) -> usize {
+        (row as usize).wrapping_mul(self.width).wrapping_add(column)
     }
 
     /// `N` blocks of a row.
     #[inline(always)]
     pub fn span<const N: usize>(self, row: u32, from: usize) -> Row<'a> {
-        let start = row as usize * self.width + from;
-        &self.cells[start..start + N]
+        let start = self.place(row, from);
+        &self.cells[start..start.wrapping_add(N)]
     }
 
     #[inline(always)]
     pub fn prefetch<const N: usize>(self, row: u32, from: usize) {
-        for column in from..from + N {
-            prefetch(self.cells, row as usize * self.width + column);
+        for column in 0..N {
+            prefetch(self.cells, self.place(row, from).wrapping_add(column));
         }
     }
 }

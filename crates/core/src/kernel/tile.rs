@@ -81,8 +81,17 @@ impl Tile<'_> {
     #[inline(always)]
     pub fn train<S: Simd>(&self, simd: S, scratch: &mut TileScratch) {
         with_const!(M = self.hidden.len(), if M <= MAX_INPUTS => {
-            self.sized::<S, M>(simd, scratch)
+            self.sized_apart::<S, M>(simd, scratch)
         });
+    }
+
+    /// All sizes inlined into one function take several times as long to compile.
+    #[inline(never)]
+    fn sized_apart<S: Simd, const M: usize>(&self, simd: S, scratch: &mut TileScratch) {
+        simd.vectorize(
+            #[inline(always)]
+            || self.sized::<S, M>(simd, scratch),
+        );
     }
 
     #[inline(always)]
@@ -124,7 +133,7 @@ impl Tile<'_> {
         let targets = &self.targets[first..][..N];
         let mut outputs: [Row; N] = [&[]; N];
         for j in 0..N {
-            outputs[j] = &self.outputs.cells[targets[j].row() as usize * width..][..width];
+            outputs[j] = Rows { width, ..self.outputs }.row(targets[j].row());
             scratch.labels[(first + j) * M..][..LANES].fill(u8::from(targets[j].label()).into());
         }
         let mut sums = [[f32x16::splat(simd, 0.0); M]; N];

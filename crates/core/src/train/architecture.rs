@@ -19,12 +19,26 @@ pub enum Architecture {
 
 impl Architecture {
     pub fn has_documents(self) -> bool {
-        matches!(self, Self::Dbow | Self::Dm)
+        match self {
+            Self::SkipGram | Self::Cbow => false,
+            Self::Dbow | Self::Dm => true,
+        }
     }
 
     /// Whether the inputs of an example join into one hidden vector, rather than each being its own.
     pub fn joins_inputs(self) -> bool {
-        matches!(self, Self::Cbow | Self::Dm)
+        match self {
+            Self::SkipGram | Self::Dbow => false,
+            Self::Cbow | Self::Dm => true,
+        }
+    }
+
+    /// Whether each input of an example has a place in the window, which a weight can be learnt for.
+    pub fn has_positions(self) -> bool {
+        match self {
+            Self::Cbow => true,
+            Self::SkipGram | Self::Dbow | Self::Dm => false,
+        }
     }
 }
 
@@ -52,7 +66,7 @@ impl Inputs {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Words {
+enum WordRole {
     PredictNothing,
     CentrePredictsWindow,
     WindowPredictsCentre,
@@ -61,16 +75,22 @@ enum Words {
 /// An architecture with the settings that shape its examples.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pattern {
-    words: Words,
+    words: WordRole,
     labels_predict_centre: bool,
 }
 
 impl Pattern {
     pub fn new(settings: &TrainSettings) -> Self {
-        let words = match (settings.architecture, settings.shares_negatives()) {
-            (Architecture::Dbow, _) if !settings.train_words => Words::PredictNothing,
-            (Architecture::SkipGram | Architecture::Dbow, false) => Words::CentrePredictsWindow,
-            _ => Words::WindowPredictsCentre,
+        let skip_gram = if settings.shares_negatives() {
+            WordRole::WindowPredictsCentre
+        } else {
+            WordRole::CentrePredictsWindow
+        };
+        let words = match settings.architecture {
+            Architecture::SkipGram => skip_gram,
+            Architecture::Dbow if settings.train_words => skip_gram,
+            Architecture::Dbow => WordRole::PredictNothing,
+            Architecture::Cbow | Architecture::Dm => WordRole::WindowPredictsCentre,
         };
         Self { words, labels_predict_centre: settings.architecture.has_documents() }
     }
@@ -78,9 +98,9 @@ impl Pattern {
     /// How far from the centre an input can lie; `None` if no word is an input.
     pub fn input_reach(self, window: usize) -> Option<usize> {
         match self.words {
-            Words::PredictNothing => None,
-            Words::CentrePredictsWindow => Some(0),
-            Words::WindowPredictsCentre => Some(window),
+            WordRole::PredictNothing => None,
+            WordRole::CentrePredictsWindow => Some(0),
+            WordRole::WindowPredictsCentre => Some(window),
         }
     }
 
@@ -93,7 +113,7 @@ impl Pattern {
         centre: usize,
         mut example: impl FnMut(Inputs, usize),
     ) {
-        if self.words == Words::CentrePredictsWindow {
+        if self.words == WordRole::CentrePredictsWindow {
             for target in window.clone().filter(|&position| position != centre) {
                 example(
                     Inputs { first: centre, len: 1, gap: usize::MAX, with_labels: false },
@@ -101,7 +121,7 @@ impl Pattern {
                 );
             }
         }
-        let len = if self.words == Words::WindowPredictsCentre { window.len() - 1 } else { 0 };
+        let len = if self.words == WordRole::WindowPredictsCentre { window.len() - 1 } else { 0 };
         if len > 0 || self.labels_predict_centre {
             example(
                 Inputs {

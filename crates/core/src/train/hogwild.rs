@@ -8,7 +8,7 @@ use super::batch::Piece;
 use super::chunk::Chunk;
 use super::output_stage::{OutputStage, Tally};
 use super::planner::{Planner, SlotIndex};
-use super::{Job, Schedule, input_stage};
+use super::{Schedule, Setup, input_stage};
 use crate::Table;
 use crate::kernel::Rows;
 
@@ -29,7 +29,7 @@ impl<'a> Raced<'a> {
 }
 
 pub(super) fn train(
-    job: &Job,
+    setup: &Setup,
     pieces: &[Piece],
     progress: Range<f64>,
     input: &mut Table,
@@ -38,15 +38,15 @@ pub(super) fn train(
     let (input, output) = (Raced(input.rows()), Raced(output.rows()));
     // All threads together may hold as many stale positions as the pipeline's two chunks.
     let chunk =
-        (2 * job.schedule.chunk / rayon::current_num_threads()).clamp(1, job.schedule.chunk);
-    let schedule = Schedule { chunk, lag: false, ..job.schedule };
+        (2 * setup.schedule.chunk / rayon::current_num_threads()).clamp(1, setup.schedule.chunk);
+    let schedule = Schedule { chunk, lag: false, ..setup.schedule };
     let progress_at = |piece: usize| {
         progress.start + (progress.end - progress.start) * piece as f64 / pieces.len() as f64
     };
     let next_piece = AtomicUsize::new(0);
     let tallies = rayon::broadcast(|_| {
-        let mut index = SlotIndex::new(job.inputs.n_inputs());
-        let (mut stage, mut chunk) = (OutputStage::new(&job.rules), Chunk::default());
+        let mut index = SlotIndex::new(setup.inputs.n_inputs());
+        let (mut stage, mut chunk) = (OutputStage::new(&setup.rules), Chunk::default());
         loop {
             let start = next_piece.fetch_add(PIECES_PER_TURN, Ordering::Relaxed);
             let end = pieces.len().min(start + PIECES_PER_TURN);
@@ -55,11 +55,11 @@ pub(super) fn train(
             }
             let progress = progress_at(start)..progress_at(end);
             let mut planner =
-                Planner::new(job, &mut index, schedule, &pieces[start..end], progress);
+                Planner::new(setup, &mut index, schedule, &pieces[start..end], progress);
             while planner.plan(&mut chunk) {
-                input_stage::compose(job.rules.set, &job.inputs, input.rows(), &mut chunk);
+                input_stage::compose(setup.rules.set, &setup.inputs, input.rows(), &mut chunk);
                 stage.train(output.rows(), &mut chunk);
-                input_stage::write_back(job.rules.set, input.rows(), &mut chunk);
+                input_stage::write_back(setup.rules.set, input.rows(), &mut chunk);
             }
         }
     });

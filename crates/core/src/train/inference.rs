@@ -6,7 +6,7 @@ use super::batch::{Piece, keep_probabilities};
 use super::chunk::{Chunk, SPARE_SLOTS};
 use super::output_stage::OutputStage;
 use super::planner::{Planner, SlotIndex};
-use super::{Job, Schedule, TrainSettings};
+use super::{Schedule, Setup, TrainSettings};
 use crate::kernel::{Block, Rows, Target, prefetch};
 use crate::random::Key;
 use crate::{Error, InputMap, LockFactor, Result, Table};
@@ -15,7 +15,7 @@ use crate::{Error, InputMap, LockFactor, Result, Table};
 const CHUNK: usize = 8;
 
 pub struct Inference {
-    job: Job,
+    setup: Setup,
     keep: Vec<f64>,
     words: Table,
     output: Table,
@@ -46,7 +46,7 @@ impl Inference {
         let keep = keep_probabilities(counts, settings.subsample);
         let settings =
             TrainSettings { train_words: false, chunk: Some(CHUNK), lag: false, ..settings };
-        Ok(Self { job: Job::new(counts, inputs, settings)?, keep, words, output })
+        Ok(Self { setup: Setup::new(counts, inputs, settings)?, keep, words, output })
     }
 
     /// The vector of each text of word ids, or `None` for an empty one. Each depends on its own
@@ -57,8 +57,8 @@ impl Inference {
     pub fn infer(&self, texts: &[Vec<u32>]) -> Vec<Option<Vec<f32>>> {
         let workspace = || {
             (
-                SlotIndex::new(self.job.inputs.n_inputs()),
-                OutputStage::new(&self.job.rules),
+                SlotIndex::new(self.setup.inputs.n_inputs()),
+                OutputStage::new(&self.setup.rules),
                 Chunk::default(),
             )
         };
@@ -77,7 +77,7 @@ impl Inference {
         stage: &mut OutputStage,
         chunk: &mut Chunk,
     ) -> Vec<f32> {
-        let Job { settings, schedule, .. } = &self.job;
+        let Setup { settings, schedule, .. } = &self.setup;
         let key =
             text.iter().fold(Key::new(settings.seed, "inference"), |key, &id| key.at(id.into()));
         let (dim, width) = (self.words.dim(), self.words.width());
@@ -95,7 +95,7 @@ impl Inference {
             }];
             let [from, to] = [pass, pass + 1].map(|pass| pass as f64 / settings.epochs as f64);
             let mut planner = Planner::new(
-                &self.job,
+                &self.setup,
                 index,
                 Schedule { lag: false, ..*schedule },
                 &pieces,
@@ -127,7 +127,7 @@ impl Inference {
             chunk.slots.extend_from_slice(if id == label { vector } else { self.words.blocks(id) })
         });
         chunk.slots.resize(chunk.slots.len() + SPARE_SLOTS * vector.len(), Block::default());
-        chunk.weigh_slots(&self.job.inputs);
+        chunk.weigh_slots(&self.setup.inputs);
         copies.clear();
         for (copy, target) in (0..).zip(&mut chunk.targets) {
             copies.extend_from_slice(self.output.blocks(target.row()));

@@ -19,15 +19,37 @@ pub enum Loss {
 }
 
 impl Loss {
+    /// Whether each word has an output row, which negative sampling trains.
+    pub fn has_negatives(self) -> bool {
+        match self {
+            Self::Ns | Self::Both => true,
+            Self::Hs => false,
+        }
+    }
+
+    /// Whether each inner node of the Huffman tree has an output row.
+    pub fn has_paths(self) -> bool {
+        match self {
+            Self::Hs | Self::Both => true,
+            Self::Ns => false,
+        }
+    }
+
+    /// How hard one example pushes, against negative sampling. Every node of a path is a close
+    /// call, while most negatives are not.
+    pub(super) fn stiffness(self) -> f64 {
+        match self {
+            Self::Ns => 1.0,
+            Self::Hs | Self::Both => 2.0,
+        }
+    }
+
     /// Rows of the output table: first one per word for negative sampling, then one per inner
     /// node for hierarchical softmax.
     pub fn output_rows(self, n_words: usize) -> (usize, usize) {
-        let n_nodes = n_words.saturating_sub(1);
-        match self {
-            Self::Ns => (n_words, 0),
-            Self::Hs => (0, n_nodes),
-            Self::Both => (n_words, n_nodes),
-        }
+        let word_rows = if self.has_negatives() { n_words } else { 0 };
+        let node_rows = if self.has_paths() { n_words.saturating_sub(1) } else { 0 };
+        (word_rows, node_rows)
     }
 }
 
@@ -43,6 +65,19 @@ struct Paths {
     saturation: Saturation,
 }
 
+impl Paths {
+    fn new(counts: &[u64], first_row: usize, saturation: Saturation) -> Self {
+        let tree = HuffmanTree::new(counts);
+        let mut paths = Self { starts: vec![0], nodes: Vec::new(), saturation };
+        for word in 0..counts.len() {
+            let target = |(node, bit): (u32, bool)| Target::new(first_row as u32 + node, !bit);
+            paths.nodes.extend(tree.path(word).map(target));
+            paths.starts.push(paths.nodes.len());
+        }
+        paths
+    }
+}
+
 struct Negatives {
     noise: NoiseTable,
     count: usize,
@@ -51,25 +86,19 @@ struct Negatives {
 
 impl Objective {
     pub fn new(counts: &[u64], settings: &TrainSettings) -> Self {
-        let (word_rows, node_rows) = settings.loss.output_rows(counts.len());
-        let paths = (node_rows > 0).then(|| {
-            let tree = HuffmanTree::new(counts);
-            let mut paths =
-                Paths { starts: vec![0], nodes: Vec::new(), saturation: settings.hs_saturation };
-            for word in 0..counts.len() {
-                paths.nodes.extend(
-                    tree.path(word).map(|(node, bit)| Target::new(word_rows as u32 + node, !bit)),
-                );
-                paths.starts.push(paths.nodes.len());
-            }
-            paths
-        });
-        let negatives = (word_rows > 0).then(|| Negatives {
-            noise: NoiseTable::from_counts(counts, settings.noise_exponent),
-            count: settings.negatives,
-            saturation: settings.ns_saturation,
-        });
-        Self { paths, negatives }
+        let paths = |first_row: usize| Some(Paths::new(counts, first_row, settings.hs_saturation));
+        let negatives = || {
+            Some(Negatives {
+                noise: NoiseTable::from_counts(counts, settings.noise_exponent),
+                count: settings.negatives,
+                saturation: settings.ns_saturation,
+            })
+        };
+        match settings.loss {
+            Loss::Ns => Self { paths: None, negatives: negatives() },
+            Loss::Hs => Self { paths: paths(0), negatives: None },
+            Loss::Both => Self { paths: paths(counts.len()), negatives: negatives() },
+        }
     }
 
     /// Appends the output rows that `word` is scored against.

@@ -57,7 +57,7 @@ pub struct Position {
 }
 
 /// What every stage reads and none changes.
-struct Job {
+struct Setup {
     settings: TrainSettings,
     inputs: InputMap,
     pattern: Pattern,
@@ -70,7 +70,7 @@ struct Job {
 
 /// Trains step by step, on the threads of the current rayon pool.
 pub struct Trainer<'a> {
-    job: Job,
+    setup: Setup,
     source: BatchSource<'a>,
     labels: Option<Cow<'a, Labels>>,
     index: SlotIndex,
@@ -99,17 +99,17 @@ impl<'a> Trainer<'a> {
             labels,
             index: SlotIndex::new(inputs.n_inputs()),
             position: Position::default(),
-            job: Job::new(vocabulary.counts(), inputs, settings)?,
+            setup: Setup::new(vocabulary.counts(), inputs, settings)?,
         })
     }
 
     /// Gives the first output rows these factors. The others train fully.
     pub fn lock_outputs(&mut self, factors: Vec<LockFactor>) {
-        self.job.rules.output_locks = factors;
+        self.setup.rules.output_locks = factors;
     }
 
     pub fn schedule(&self) -> Schedule {
-        self.job.schedule
+        self.setup.schedule
     }
 
     /// For each finished epoch, the mean log loss per scored output row, if any was scored.
@@ -121,26 +121,26 @@ impl<'a> Trainer<'a> {
     ///
     /// `output` is laid out as [`TrainSettings::output_rows`] says, and usually starts at zero.
     pub fn step(&mut self, input: &mut Table, output: &mut Table) -> Result<Option<Progress>> {
-        let Self { job, source, labels, index, position } = self;
+        let Self { setup, source, labels, index, position } = self;
         let epoch = position.losses.len();
-        if epoch >= job.settings.epochs {
+        if epoch >= setup.settings.epochs {
             return Ok(None);
         }
-        job.check_shapes(input, output)?;
+        setup.check_shapes(input, output)?;
         let batch = source.batch(epoch, position.n_batches)?;
         let pieces = batch.pieces(labels.as_deref());
         let done_at = |n_ids: u64| {
-            (epoch as f64 + n_ids as f64 / source.epoch_ids() as f64) / job.settings.epochs as f64
+            (epoch as f64 + n_ids as f64 / source.epoch_ids() as f64) / setup.settings.epochs as f64
         };
         let span = done_at(position.n_ids)..done_at(position.n_ids + batch.n_ids);
-        position.tally += match job.settings.parallel {
+        position.tally += match setup.settings.parallel {
             Parallel::Deterministic => pipeline::train(
-                job,
-                Planner::new(job, index, job.schedule, &pieces, span.clone()),
+                setup,
+                Planner::new(setup, index, setup.schedule, &pieces, span.clone()),
                 input,
                 output,
             ),
-            Parallel::Hogwild => hogwild::train(job, &pieces, span.clone(), input, output),
+            Parallel::Hogwild => hogwild::train(setup, &pieces, span.clone(), input, output),
         };
         position.n_batches += 1;
         position.n_ids += batch.n_ids;
@@ -150,13 +150,13 @@ impl<'a> Trainer<'a> {
             position.losses.push(loss);
             *position =
                 Position { losses: std::mem::take(&mut position.losses), ..Position::default() };
-            job.check_epoch(&position.losses, input, output)?;
+            setup.check_epoch(&position.losses, input, output)?;
         }
         Ok(Some(Progress { epoch: epoch + 1, epoch_ended, done: span.end, loss }))
     }
 }
 
-impl Job {
+impl Setup {
     fn new(counts: &[u64], inputs: InputMap, settings: TrainSettings) -> Result<Self> {
         settings.check()?;
         let schedule = Schedule::new(counts, &inputs, &settings);
@@ -192,11 +192,7 @@ impl Job {
             });
         }
         if epoch == epochs && losses.iter().all(Option::is_none) {
-            return Err(Error::Invalid(
-                "nothing was trained, since no line kept two words; if the text has one word a line, set \
-                 corpus.boundary = \"blank_line\", and if it is tiny, set train.subsample = 0"
-                    .into(),
-            ));
+            return Err(Error::NothingTrained);
         }
         Ok(())
     }

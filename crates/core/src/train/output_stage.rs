@@ -5,7 +5,7 @@ use std::iter::{empty, once};
 
 use fearless_simd::{f32x16, prelude::*};
 
-use super::chunk::{Chunk, slice};
+use super::chunk::{Chunk, Example, slice};
 use super::{CbowGradient, CbowHidden, Saturation, TrainSettings};
 use crate::kernel::{
     Block, InstructionSet, Rows, Target, Tile, TileScratch, Weighted, add_positioned, dispatch,
@@ -129,14 +129,11 @@ impl<'a> OutputStage<'a> {
     /// Takes back the locked share of each row's step, which keeps locks out of the kernel.
     fn pull_back(&self, outputs: Rows, targets: &[Target]) {
         for (target, before) in targets.iter().zip(self.held.chunks(outputs.width)) {
-            let lock = self
-                .rules
-                .output_locks
-                .get(target.row() as usize)
-                .filter(|&&lock| lock != LockFactor::FREE);
-            for (lock, (cell, before)) in
-                lock.into_iter().cycle().zip(outputs.row(target.row()).iter().zip(before))
-            {
+            let Some(&lock) = self.rules.output_locks.get(target.row() as usize) else { continue };
+            if lock == LockFactor::FREE {
+                continue;
+            }
+            for (cell, before) in outputs.row(target.row()).iter().zip(before) {
                 let after = cell.get();
                 cell.set(Block(std::array::from_fn(|lane| {
                     before.0[lane] + lock.get() * (after.0[lane] - before.0[lane])
@@ -147,97 +144,58 @@ impl<'a> OutputStage<'a> {
 
     #[inline(always)]
     fn train_examples<S: Simd>(&mut self, simd: S, outputs: Rows, chunk: &mut Chunk) {
-        let rules = self.rules;
         let mut blocks = std::mem::take(&mut chunk.slots);
         let slots = Rows::new(&mut blocks, outputs.width);
-        let (joined, gradient) = ([chunk.ids.len() as u32], chunk.ids.len() as u32 + 1);
-        // An empty sum clears a row.
-        gather(simd, slots.row(gradient), slots, empty());
+        let (hidden, gradient) = (chunk.ids.len() as u32, chunk.ids.len() as u32 + 1);
+        let work = Workspace { chunk, slots, outputs, hidden, gradient };
+        work.clear(simd, gradient);
         for example in &chunk.examples {
-            let (inputs, runs) =
-                (slice(&chunk.inputs, &example.inputs), slice(&chunk.runs, &example.runs));
-            let per_row = if rules.joins_inputs {
-                inputs.iter().map(|&slot| chunk.sizes[slot as usize]).sum::<f32>().recip()
+            let inputs = Bag::new(self.rules, chunk, example);
+            let hidden = if self.rules.joins_inputs {
+                work.join(simd, &inputs);
+                std::slice::from_ref(&work.hidden)
             } else {
-                1.0
+                inputs.slots
             };
-            let hidden_scale = if rules.cbow_hidden == CbowHidden::Mean { per_row } else { 1.0 };
-            let gradient_scale =
-                if rules.cbow_gradient == CbowGradient::Divided { per_row } else { 1.0 };
-            let weight = |slot: u32| chunk.sizes[slot as usize] * hidden_scale;
-            let gain = |slot: u32| chunk.gains[slot as usize] * gradient_scale;
-            let first_position = rules.position_after.map(|row| row - example.n_before);
-
-            if let Some(first) = first_position {
-                gather(simd, slots.row(joined[0]), slots, empty());
-                for (position, &slot) in (first..).zip(inputs) {
-                    add_positioned(
-                        simd,
-                        slots.row(joined[0]),
-                        slots.row(slot),
-                        outputs.row(position),
-                        weight(slot),
-                    );
-                }
-            } else if rules.joins_inputs {
-                gather(
-                    simd,
-                    slots.row(joined[0]),
-                    slots,
-                    inputs.iter().map(|&slot| Weighted::new(slot, weight(slot))),
-                );
-            }
-
             // Over several runs a lone hidden vector holds still, and its gradient adds up apart.
-            let in_place = !rules.joins_inputs && (inputs.len() > 1 || runs.len() == 1);
-            for hidden in
-                if rules.joins_inputs { &joined } else { inputs }.chunks(rules.tile_inputs)
-            {
-                for run in runs {
-                    let targets = slice(&chunk.targets, &run.targets);
-                    let horizon = chunk.targets.len().min(run.targets.end as usize + TARGETS_AHEAD);
-                    self.train_tile(
-                        simd,
-                        &Tile {
-                            hidden,
-                            receiver: if in_place { hidden[0] } else { gradient },
-                            slots,
-                            gains: &chunk.gains,
-                            targets,
-                            upcoming: &chunk.targets[horizon - targets.len()..horizon],
-                            outputs,
-                            rate: chunk.rate,
-                            skip_saturated: run.saturation == Saturation::Skip,
-                        },
-                    );
-                }
+            let is_apart = self.rules.joins_inputs || (hidden.len() == 1 && example.runs.len() > 1);
+            self.meet_outputs(simd, &work, hidden, example, is_apart.then_some(gradient));
+            if is_apart {
+                work.pass_back(simd, &inputs);
             }
-            if in_place {
-                continue;
-            }
-
-            if let Some(first) = first_position {
-                for (position, &slot) in (first..).zip(inputs) {
-                    update_positioned(
-                        simd,
-                        slots.row(gradient),
-                        slots.row(slot),
-                        outputs.row(position),
-                        weight(slot),
-                        gain(slot),
-                    );
-                }
-            } else {
-                scatter(
-                    simd,
-                    slots.row(gradient),
-                    slots,
-                    inputs.iter().map(|&slot| Weighted::new(slot, gain(slot))),
-                );
-            }
-            gather(simd, slots.row(gradient), slots, empty());
         }
         chunk.slots = blocks;
+    }
+
+    /// Trains `hidden` slots against the example's output rows. Their gradient goes to the slot
+    /// `gradient` or, without one, straight to each.
+    #[inline(always)]
+    fn meet_outputs<S: Simd>(
+        &mut self,
+        simd: S,
+        &Workspace { chunk, slots, outputs, .. }: &Workspace,
+        hidden: &[u32],
+        example: &Example,
+        gradient: Option<u32>,
+    ) {
+        for hidden in hidden.chunks(self.rules.tile_inputs) {
+            for run in slice(&chunk.runs, &example.runs) {
+                let targets = slice(&chunk.targets, &run.targets);
+                let horizon = chunk.targets.len().min(run.targets.end as usize + TARGETS_AHEAD);
+                let tile = Tile {
+                    hidden,
+                    receiver: gradient.unwrap_or(hidden[0]),
+                    slots,
+                    gains: &chunk.gains,
+                    targets,
+                    upcoming: &chunk.targets[horizon - targets.len()..horizon],
+                    outputs,
+                    rate: chunk.rate,
+                    skip_saturated: run.saturation == Saturation::Skip,
+                };
+                self.train_tile(simd, &tile);
+            }
+        }
     }
 
     #[inline(always)]
@@ -251,5 +209,98 @@ impl<'a> OutputStage<'a> {
             self.pull_back(tile.outputs, tile.targets);
         }
         self.tally.n_scored += (tile.hidden.len() * tile.targets.len()) as u64;
+    }
+}
+
+/// The inputs of one example, and how each weighs in a joined hidden vector and in its gradient.
+struct Bag<'a> {
+    slots: &'a [u32],
+    hidden_scale: f32,
+    gradient_scale: f32,
+    /// With position weights: the output row of the first input's position.
+    first_position: Option<u32>,
+}
+
+impl<'a> Bag<'a> {
+    #[inline(always)]
+    fn new(rules: &Rules, chunk: &'a Chunk, example: &Example) -> Self {
+        let slots = slice(&chunk.inputs, &example.inputs);
+        let per_row = if rules.joins_inputs {
+            slots.iter().map(|&slot| chunk.sizes[slot as usize]).sum::<f32>().recip()
+        } else {
+            1.0
+        };
+        Self {
+            slots,
+            hidden_scale: match rules.cbow_hidden {
+                CbowHidden::Mean => per_row,
+                CbowHidden::Sum => 1.0,
+            },
+            gradient_scale: match rules.cbow_gradient {
+                CbowGradient::Divided => per_row,
+                CbowGradient::Whole => 1.0,
+            },
+            first_position: rules.position_after.map(|row| row - example.n_before),
+        }
+    }
+}
+
+/// The rows that a chunk works on, with its two spare slots.
+struct Workspace<'a> {
+    chunk: &'a Chunk,
+    slots: Rows<'a>,
+    outputs: Rows<'a>,
+    hidden: u32,
+    gradient: u32,
+}
+
+impl Workspace<'_> {
+    #[inline(always)]
+    fn clear<S: Simd>(&self, simd: S, slot: u32) {
+        gather(simd, self.slots.row(slot), self.slots, empty());
+    }
+
+    #[inline(always)]
+    fn weight(&self, inputs: &Bag, slot: u32) -> f32 {
+        self.chunk.sizes[slot as usize] * inputs.hidden_scale
+    }
+
+    #[inline(always)]
+    fn gain(&self, inputs: &Bag, slot: u32) -> f32 {
+        self.chunk.gains[slot as usize] * inputs.gradient_scale
+    }
+
+    /// Makes the hidden slot the weighted sum of the inputs.
+    #[inline(always)]
+    fn join<S: Simd>(&self, simd: S, inputs: &Bag) {
+        let hidden = self.slots.row(self.hidden);
+        let Some(first) = inputs.first_position else {
+            let terms =
+                inputs.slots.iter().map(|&slot| Weighted::new(slot, self.weight(inputs, slot)));
+            return gather(simd, hidden, self.slots, terms);
+        };
+        self.clear(simd, self.hidden);
+        for (position, &slot) in (first..).zip(inputs.slots) {
+            let (input, position) = (self.slots.row(slot), self.outputs.row(position));
+            add_positioned(simd, hidden, input, position, self.weight(inputs, slot));
+        }
+    }
+
+    /// Adds the gradient slot to the inputs, and clears it.
+    #[inline(always)]
+    fn pass_back<S: Simd>(&self, simd: S, inputs: &Bag) {
+        let gradient = self.slots.row(self.gradient);
+        if let Some(first) = inputs.first_position {
+            for (position, &slot) in (first..).zip(inputs.slots) {
+                let (input, position) = (self.slots.row(slot), self.outputs.row(position));
+                let (weight, gain) = (self.weight(inputs, slot), self.gain(inputs, slot));
+                update_positioned(simd, gradient, input, position, weight, gain);
+            }
+        } else {
+            let terms =
+                inputs.slots.iter().map(|&slot| Weighted::new(slot, self.gain(inputs, slot)));
+            scatter(simd, gradient, self.slots, terms);
+        }
+        self.clear(simd, self.gradient);
     }
 }

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use super::chunk::Chunk;
 use super::output_stage::{OutputStage, Tally};
 use super::planner::Planner;
-use super::{Job, input_stage};
+use super::{Setup, input_stage};
 use crate::Table;
 
 /// Chunks in flight, which lets planning fill the gaps in the other stages.
@@ -34,7 +34,7 @@ impl Counter {
 }
 
 struct Pipeline<'a, 'p> {
-    job: &'a Job,
+    setup: &'a Setup,
     planner: Padded<Mutex<Planner<'p>>>,
     input: Padded<Mutex<&'a mut Table>>,
     output: Padded<Mutex<(OutputStage<'a>, &'a mut Table)>>,
@@ -49,12 +49,17 @@ struct Pipeline<'a, 'p> {
     input_threads: Counter,
 }
 
-pub(super) fn train(job: &Job, planner: Planner, input: &mut Table, output: &mut Table) -> Tally {
+pub(super) fn train(
+    setup: &Setup,
+    planner: Planner,
+    input: &mut Table,
+    output: &mut Table,
+) -> Tally {
     let pipeline = Pipeline {
-        job,
+        setup,
         planner: Padded(Mutex::new(planner)),
         input: Padded(Mutex::new(input)),
-        output: Padded(Mutex::new((OutputStage::new(&job.rules), output))),
+        output: Padded(Mutex::new((OutputStage::new(&setup.rules), output))),
         ring: Default::default(),
         planned: Counter::default(),
         composed: Counter::default(),
@@ -141,7 +146,7 @@ impl Pipeline<'_, '_> {
     }
 
     fn try_input(&self) -> bool {
-        let Job { rules, inputs, schedule, .. } = self.job;
+        let Setup { rules, inputs, schedule, .. } = self.setup;
         let lag = usize::from(schedule.lag);
         let can_compose = |next| next <= self.written.get() + lag && next < self.planned.get();
         let can_write = |next: usize| {

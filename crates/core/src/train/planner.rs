@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::batch::Piece;
 use super::chunk::Chunk;
-use super::{Job, TrainSettings};
+use super::{Setup, TrainSettings};
 use crate::kernel::prefetch;
 use crate::random::Stream;
 
@@ -24,7 +24,7 @@ impl SlotIndex {
 }
 
 pub(super) struct Planner<'a> {
-    job: &'a Job,
+    setup: &'a Setup,
     index: &'a mut SlotIndex,
     chunk_len: usize,
     pieces: std::slice::Iter<'a, Piece<'a>>,
@@ -42,14 +42,14 @@ pub(super) struct Planner<'a> {
 impl<'a> Planner<'a> {
     /// `progress` is the part of the whole run, from 0 to 1, that these pieces make up.
     pub fn new(
-        job: &'a Job,
+        setup: &'a Setup,
         index: &'a mut SlotIndex,
         schedule: super::Schedule,
         pieces: &'a [Piece<'a>],
         progress: Range<f64>,
     ) -> Self {
         Self {
-            job,
+            setup,
             index,
             chunk_len: schedule.chunk,
             pieces: pieces.iter(),
@@ -70,11 +70,11 @@ impl<'a> Planner<'a> {
         chunk.clear_plan();
         let done = self.n_planned as f64 / self.n_centres as f64;
         chunk.rate = self
-            .job
+            .setup
             .settings
             .rate(self.progress.start + (self.progress.end - self.progress.start) * done);
         let end = self.n_centres.min(self.n_planned.saturating_add(self.chunk_len));
-        let TrainSettings { window, negatives, .. } = self.job.settings;
+        let TrainSettings { window, negatives, .. } = self.setup.settings;
         let most_centres = (MAX_TARGETS_AT_ONCE / window / negatives.saturating_add(1)).max(1);
         while self.n_planned < end && chunk.targets.len() < MAX_CHUNK_TARGETS {
             let (mut piece, mut random) = self.current.take().unwrap_or_else(|| {
@@ -105,7 +105,7 @@ impl<'a> Planner<'a> {
         random: &mut Stream,
         chunk: &mut Chunk,
     ) {
-        let Job { settings, pattern, objective, n_words, .. } = self.job;
+        let Setup { settings, pattern, objective, n_words, .. } = self.setup;
         let around = |range: Range<usize>, radius: usize| {
             range.start.saturating_sub(radius)..line.len().min(range.end.saturating_add(radius))
         };

@@ -4,7 +4,7 @@
 //! as the rate grows and as words share more of their rows.
 
 use super::batch::keep_probabilities;
-use super::{CbowGradient, CbowHidden, Loss, TrainSettings};
+use super::{CbowGradient, CbowHidden, TrainSettings};
 use crate::InputMap;
 use crate::kernel::MAX_INPUTS;
 
@@ -35,9 +35,7 @@ impl Schedule {
 
         let overlap = overlap(&frequencies, inputs);
         let pairs = settings.window as f64 * if settings.fixed_window { 2.0 } else { 1.2 };
-        // Every node of a path is a close call, while most negatives are not.
-        let stiffness = if settings.loss == Loss::Ns { 1.0 } else { 2.0 };
-        let rate = settings.lr.max(settings.min_lr) * stiffness;
+        let rate = settings.lr.max(settings.min_lr) * settings.loss.stiffness();
         let mut push = rate * pairs * overlap;
         if (settings.architecture.joins_inputs(), settings.cbow_hidden, settings.cbow_gradient)
             == (true, CbowHidden::Sum, CbowGradient::Whole)

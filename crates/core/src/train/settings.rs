@@ -54,7 +54,11 @@ pub enum Parallel {
 }
 
 /// Everything that decides the result of training, beside the text and the start values.
+///
+/// Paragraph models and checkpoints store these. A field that they lack takes its default, which
+/// must therefore train as before the field existed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TrainSettings {
     pub seed: u64,
     pub architecture: Architecture,
@@ -156,7 +160,7 @@ impl TrainSettings {
 
     /// Whether position weights are in force, which takes CBOW.
     pub fn has_positions(&self) -> bool {
-        self.position_weights && self.architecture == Architecture::Cbow
+        self.position_weights && self.architecture.has_positions()
     }
 
     /// The rows of the output table: those of [`Loss::output_rows`], then any position weights.

@@ -119,11 +119,11 @@ impl Case {
 
     /// What the planner asks for in the first epoch.
     fn examples(&self) -> Vec<Example> {
-        let Trainer { job, mut source, labels, mut index, .. } = self.trainer();
+        let Trainer { setup, mut source, labels, mut index, .. } = self.trainer();
         let batch = source.batch(0, 0).unwrap();
         let pieces = batch.pieces(labels.as_deref());
         let (mut planner, mut chunk) =
-            (Planner::new(&job, &mut index, job.schedule, &pieces, 0.0..1.0), Chunk::default());
+            (Planner::new(&setup, &mut index, setup.schedule, &pieces, 0.0..1.0), Chunk::default());
         let mut examples = Vec::new();
         while planner.plan(&mut chunk) {
             examples.extend(chunk.examples.iter().map(|example| {

@@ -6,10 +6,10 @@ mod similarity;
 
 use std::path::{Path, PathBuf};
 
-use embed_core::{Error, Result, files};
+use embed_core::files;
 use hashbrown::HashSet;
 
-use crate::{Analogies, Benchmark, Task};
+use crate::{Analogies, Benchmark, Error, Result, Task};
 use sheet::{Lines, Sheet};
 
 /// A way to read a file, and how many rows it fits.
@@ -69,9 +69,7 @@ fn read_file(
     in_folder: bool,
 ) -> Result<(Task, Vec<String>)> {
     if columns.is_some_and(|columns| !(3..=4).contains(&columns.len()) || columns.contains(&0)) {
-        return Err(Error::Invalid(
-            "eval.columns counts from 1 and names two words and a score, or four words".into(),
-        ));
+        return Err(Error::BadColumns);
     }
     let lines = Lines::new(file, text);
     // A lone file of two columns is more likely a list of pairs that lacks its scores.
@@ -130,8 +128,7 @@ fn merge(folder: &Path, files: &[&Path], mut tasks: Vec<Task>) -> Result<Task> {
         _ => {}
     }
     let names: Vec<_> = files.iter().take(8).map(|file| file.display().to_string()).collect();
-    Err(Error::in_file(
-        folder,
-        format!("it holds {} benchmarks; name one file: {}", files.len(), names.join(", ")),
-    ))
+    let problem =
+        format!("it holds {} benchmarks; name one file: {}", files.len(), names.join(", "));
+    Err(embed_core::Error::in_file(folder, problem).into())
 }

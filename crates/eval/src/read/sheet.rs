@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use embed_core::files::split_cells;
-use embed_core::{Error, Result};
 use unicode_normalization::UnicodeNormalization;
+
+use crate::{Error, Result};
 
 /// `None` splits at white space.
 const SEPARATORS: [Option<u8>; 6] =
@@ -34,11 +35,11 @@ impl<'a> Lines<'a> {
     }
 
     pub fn not_a_benchmark(&self) -> Error {
-        let expected = "expected rows of two words and a score, or of four words; \
-                        if there are more columns, choose them with eval.columns";
         match self.content.first() {
-            Some((number, _)) => Error::at_line(self.file, *number, expected),
-            None => Error::in_file(self.file, format!("the file has no rows; {expected}")),
+            Some((number, _)) => {
+                Error::NotABenchmark { place: format!("{}:{number}", self.file.display()) }
+            }
+            None => embed_core::Error::in_file(self.file, "the file has no rows").into(),
         }
     }
 }
@@ -89,7 +90,11 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn error(&self, row: &Row, problem: impl Into<String>) -> Error {
-        Error::at_line(self.lines.file, row.number, problem)
+        embed_core::Error::at_line(self.lines.file, row.number, problem).into()
+    }
+
+    pub fn place(&self, row: &Row) -> String {
+        format!("{}:{}", self.lines.file.display(), row.number)
     }
 
     /// Checks that every row from the first that `fits` does, and returns that row's index with a

@@ -35,15 +35,11 @@ pub(super) fn read(sheet: &Sheet, chosen: Option<&[usize]>) -> Option<Reading> {
         sheet.data_start(|row| pair(row).is_some(), &expected).and_then(|(start, skipped)| {
             match doubt {
                 None => Ok((Task::Similarity(pairs), skipped)),
-                Some(doubt) => {
-                    let example = columns.map(|column| column + 1);
-                    Err(sheet.error(
-                    sheet.rows.get(start).unwrap_or(&sheet.rows[0]),
-                    format!(
-                        "{doubt}; choose the words and the score, as in eval.columns = {example:?}"
-                    ),
-                ))
-                }
+                Some(doubt) => Err(crate::Error::AmbiguousColumns {
+                    place: sheet.place(sheet.rows.get(start).unwrap_or(&sheet.rows[0])),
+                    doubt,
+                    columns: columns.map(|column| column + 1).into(),
+                }),
             }
         });
     Some(Reading { n_fitting, result })

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
 use embed_core::{Error, files};
-use indicatif::{ProgressBar, ProgressStyle};
 use sha2::{Digest, Sha256};
 use ureq::tls::{RootCerts, TlsConfig};
+
+use crate::{Event, Lab, Result};
 
 pub struct Download {
     /// The download itself, or the file or folder of text files to take out of it.
@@ -32,7 +33,7 @@ impl Download {
         })
     }
 
-    pub fn fetch(&self, address: &str, place: &Path) -> Result<()> {
+    pub fn fetch(&self, address: &str, place: &Path, lab: &Lab) -> Result<()> {
         let folder = place.parent().unwrap_or(place);
         std::fs::create_dir_all(folder).map_err(Error::io(folder))?;
         let draft = tempfile::Builder::new()
@@ -40,7 +41,7 @@ impl Download {
             .tempdir_in(folder)
             .map_err(Error::io(folder))?;
         let received = draft.path().join(self.last_segment());
-        receive(address, &received)?;
+        receive(address, &received, lab)?;
 
         let wanted = if self.file.ends_with(self.last_segment()) {
             received
@@ -79,7 +80,7 @@ impl Download {
     }
 }
 
-fn receive(address: &str, path: &Path) -> Result<()> {
+fn receive(address: &str, path: &Path, lab: &Lab) -> Result<()> {
     #[expect(
         deprecated,
         reason = "public, checksummed files need no post-quantum key exchange, and ring builds quickly"
@@ -95,16 +96,20 @@ fn receive(address: &str, path: &Path) -> Result<()> {
         .timeout_resolve(patience)
         .timeout_connect(patience)
         .timeout_per_read(patience);
-    say!("Downloading {address}");
+    lab.notice(format!("Downloading {address}"));
     let body = config.build().new_agent().get(address).call()?.into_body();
-    let bar = body.content_length().map_or_else(ProgressBar::no_length, ProgressBar::new);
-    let bar = bar
-        .with_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {eta} left")?);
-    files::write_atomically(path, |file| {
-        std::io::copy(&mut bar.wrap_read(body.into_reader()), file)
-    })?;
-    bar.finish_and_clear();
-    Ok(())
+    let total = body.content_length();
+    let (mut bytes, mut received) = (lab.cancellable(body.into_reader()), 0);
+    let written = files::write_atomically(path, |file| {
+        while let n_read @ 1.. = std::io::copy(&mut bytes.by_ref().take(1 << 16), file)? {
+            received += n_read;
+            lab.tell(Event::Downloading { received, total });
+        }
+        Ok(())
+    });
+    lab.tell(Event::Downloading { received, total: Some(received) });
+    lab.check_cancelled()?;
+    Ok(written?)
 }
 
 #[cfg(test)]
@@ -127,7 +132,7 @@ mod tests {
                 .unwrap();
         });
         let folder = tempfile::tempdir().unwrap();
-        (download.fetch(&address, &folder.path().join(download.file)), folder)
+        (download.fetch(&address, &folder.path().join(download.file), &Lab::default()), folder)
     }
 
     #[test]

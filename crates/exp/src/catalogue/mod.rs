@@ -5,15 +5,16 @@ pub mod synthetic;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use crate::{Lab, Result};
 
-use crate::folders::data_folder;
+/// Stands for the benchmarks that belong to the corpus.
+pub const DEFAULT_BENCHMARKS: &str = "default";
 
 pub enum Role {
     Corpus {
         benchmarks: &'static [&'static str],
         first_tokens: Option<u64>,
-        label_columns: &'static [i64],
+        label_columns: &'static [usize],
     },
     Benchmark,
 }
@@ -29,7 +30,7 @@ pub enum Supply {
     Download(download::Download),
 }
 
-pub struct Entry {
+pub struct DataSet {
     pub name: &'static str,
     pub role: Role,
     pub supply: Supply,
@@ -48,8 +49,8 @@ const fn corpus(
     benchmarks: &'static [&'static str],
     credit: &'static str,
     licence: &'static str,
-) -> Entry {
-    Entry {
+) -> DataSet {
+    DataSet {
         name,
         role: Role::Corpus { benchmarks, first_tokens: None, label_columns: &[] },
         supply,
@@ -58,8 +59,8 @@ const fn corpus(
     }
 }
 
-const fn newsgroups(name: &'static str, file: &'static str) -> Entry {
-    Entry {
+const fn newsgroups(name: &'static str, file: &'static str) -> DataSet {
+    DataSet {
         name,
         role: Role::Corpus { benchmarks: ENGLISH, first_tokens: None, label_columns: &[1] },
         supply: Supply::Supplied(file),
@@ -73,8 +74,8 @@ const fn benchmark(
     supply: Supply,
     credit: &'static str,
     licence: &'static str,
-) -> Entry {
-    Entry { name, role: Role::Benchmark, supply, credit, licence }
+) -> DataSet {
+    DataSet { name, role: Role::Benchmark, supply, credit, licence }
 }
 
 const fn download(file: &'static str, url: &'static str, sha256: &'static str) -> Supply {
@@ -82,14 +83,14 @@ const fn download(file: &'static str, url: &'static str, sha256: &'static str) -
 }
 
 #[rustfmt::skip]
-pub static ENTRIES: &[Entry] = {
+pub static DATA_SETS: &[DataSet] = {
     use Supply::{BuiltIn, Generated, Installed, Supplied};
     &[
         corpus(synthetic::CORPUS, Generated, &synthetic::BENCHMARKS, "this project", "MIT"),
         corpus("text8", download("text8.zip", "https://mattmahoney.net/dc/text8.zip", "a6640522afe85d1963ad56c05b0ede0a0c000dddc9671758a6cc09b7a38e5232"), ENGLISH, "Wikipedia contributors; prepared by Matt Mahoney", "as Wikipedia"),
         corpus("gcide", Installed("gcide.dict.dz", "/usr/share/dictd/gcide.dict.dz"), ENGLISH, "GNU Collaborative International Dictionary of English (Debian: dict-gcide)", "GPL-2.0-or-later"),
         corpus("en-17m", Supplied("en-wiki-17m.txt.xz"), ENGLISH, WIKIPEDIA, "CC BY-SA 3.0"),
-        Entry { name: "en-5m", role: Role::Corpus { benchmarks: ENGLISH, first_tokens: Some(5_033_681), label_columns: &[] }, supply: Supplied("en-wiki-17m.txt.xz"), credit: WIKIPEDIA, licence: "CC BY-SA 3.0" },
+        DataSet { name: "en-5m", role: Role::Corpus { benchmarks: ENGLISH, first_tokens: Some(5_033_681), label_columns: &[] }, supply: Supplied("en-wiki-17m.txt.xz"), credit: WIKIPEDIA, licence: "CC BY-SA 3.0" },
         corpus("de-14m", Supplied("de-wiki-14m.txt.xz"), GERMAN, WIKIPEDIA, "CC BY-SA 3.0"),
         newsgroups("20news-train", "20news-train.tsv.xz"),
         newsgroups("20news-test", "20news-test.tsv.xz"),
@@ -119,25 +120,25 @@ pub static ENTRIES: &[Entry] = {
     ]
 };
 
-pub fn find(name: &str) -> Option<&'static Entry> {
-    ENTRIES.iter().find(|entry| entry.name == name)
+pub fn find(name: &str) -> Option<&'static DataSet> {
+    DATA_SETS.iter().find(|entry| entry.name == name)
 }
 
 pub fn is_name(name: &str) -> bool {
-    name == "default" || find(name).is_some()
+    name == DEFAULT_BENCHMARKS || find(name).is_some()
 }
 
 /// The end of a message about an unknown name.
 pub fn suggestion(typed: &str) -> String {
-    let likeness = |entry: &Entry| strsim::jaro_winkler(entry.name, &typed.to_lowercase());
-    let best = ENTRIES
+    let likeness = |entry: &DataSet| strsim::jaro_winkler(entry.name, &typed.to_lowercase());
+    let best = DATA_SETS
         .iter()
         .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
         .filter(|entry| likeness(entry) > 0.75);
     best.map(|entry| format!("; did you mean `{}`?", entry.name)).unwrap_or_default()
 }
 
-impl Entry {
+impl DataSet {
     /// What it is called in the data folder, unless it is part of the program.
     fn file(&self) -> Option<&'static str> {
         match &self.supply {
@@ -147,9 +148,9 @@ impl Entry {
         }
     }
 
-    fn on_disk(&self) -> Option<PathBuf> {
+    fn on_disk(&self, lab: &Lab) -> Option<PathBuf> {
         let file = self.file()?;
-        let walk = walkdir::WalkDir::new(data_folder())
+        let walk = walkdir::WalkDir::new(lab.data_folder())
             .max_depth(5)
             .follow_links(true)
             .sort_by_file_name()
@@ -170,32 +171,57 @@ impl Entry {
             .or(installed.filter(|path| path.exists()))
     }
 
-    pub fn state(&self) -> String {
+    fn state(&self, lab: &Lab) -> String {
         match (&self.supply, self.file()) {
             (Supply::Generated, _) => "generated".into(),
             (_, None) => "built in".into(),
-            _ if self.on_disk().is_some() => "present".into(),
+            _ if self.on_disk(lab).is_some() => "present".into(),
             (Supply::Download(_), _) => "downloads on first use".into(),
             (_, Some(file)) => format!("needs {file}"),
         }
     }
 
     /// Its path, after a download if need be.
-    pub fn obtain(&self) -> Result<PathBuf> {
-        if let Some(path) = self.on_disk() {
+    pub fn obtain(&self, lab: &Lab) -> Result<PathBuf> {
+        if let Some(path) = self.on_disk(lab) {
             return Ok(path);
         }
-        let place = data_folder().join(self.file().unwrap_or(self.name));
+        let place = lab.data_folder().join(self.file().unwrap_or(self.name));
         let remedy =
             format!("put it at {}, or set EXP_DATA to a folder that holds it", place.display());
         let Supply::Download(download) = &self.supply else {
-            anyhow::bail!("`{}` ({}) has no download; {remedy}", self.name, self.credit);
+            bail!("`{}` ({}) has no download; {remedy}", self.name, self.credit);
         };
         let remedy = format!(
             "could not download `{}`; take {} from {} and {remedy}",
             self.name, download.file, download.url
         );
-        download.fetch(&download.address(), &place).context(remedy)?;
+        download.fetch(&download.address(), &place, lab).map_err(|error| error.within(remedy))?;
         Ok(place)
+    }
+}
+
+/// A named data set, and whether it is at hand.
+pub struct DataSetState {
+    pub name: &'static str,
+    pub kind: &'static str,
+    pub state: String,
+    pub licence: &'static str,
+    pub credit: &'static str,
+}
+
+impl Lab {
+    pub fn data_sets(&self) -> Vec<DataSetState> {
+        let describe = |set: &DataSet| DataSetState {
+            name: set.name,
+            kind: match set.role {
+                Role::Corpus { .. } => "corpus",
+                Role::Benchmark => "benchmark",
+            },
+            state: set.state(self),
+            licence: set.licence,
+            credit: set.credit,
+        };
+        DATA_SETS.iter().map(describe).collect()
     }
 }

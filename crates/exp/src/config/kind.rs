@@ -1,7 +1,7 @@
 //! The types of config values, and the check that each value passes once.
 
 use serde::Deserialize;
-use serde::de::{Deserializer, Error, Visitor, value};
+use serde::de::{DeserializeOwned, Deserializer, Error, Visitor, value};
 use toml::Value;
 
 #[derive(Clone, Debug)]
@@ -13,6 +13,8 @@ pub enum Kind {
     Text,
     /// Relative to the file that names it. Empty for none.
     Path,
+    /// The same, for a MODEL.
+    Model,
     /// A catalogue name, or else a path.
     Data,
     /// A lone value counts as a list of one.
@@ -20,8 +22,29 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub fn list(self) -> Self {
-        Self::List(Box::new(self))
+    pub fn within(self, least: f64, most: f64) -> Self {
+        match self {
+            Self::Whole(..) => Self::Whole(least as i64, most as i64),
+            Self::Number(..) => Self::Number(least, most),
+            Self::List(item) => Self::List(Box::new(item.within(least, most))),
+            other => panic!("{other:?} has no range"),
+        }
+    }
+
+    /// The kind of a list's items, or else this one.
+    pub fn item(&self) -> &Self {
+        if let Self::List(item) = self { item } else { self }
+    }
+
+    /// Whether values name files, whose content counts in place of their names.
+    pub fn names_data(&self) -> bool {
+        matches!(self.item(), Self::Path | Self::Model | Self::Data)
+    }
+
+    pub fn variants_of<T: DeserializeOwned>() -> Vec<T> {
+        let variant =
+            |&name: &&str| T::deserialize(Value::from(name)).expect("serde gave the name");
+        Self::names_of::<T>().iter().map(variant).collect()
     }
 
     /// The names of an enum's variants, as serde knows them.
@@ -54,7 +77,7 @@ impl Kind {
                 .iter()
                 .find(|name| value.as_str().is_some_and(|text| name.eq_ignore_ascii_case(text)))
                 .map(|&name| name.into()),
-            Self::Text | Self::Path => value.is_str().then(|| value.clone()),
+            Self::Text | Self::Path | Self::Model => value.is_str().then(|| value.clone()),
             Self::Data => value.as_str().filter(|text| !text.is_empty()).map(Value::from),
             Self::List(item) => {
                 let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
@@ -68,10 +91,7 @@ impl Kind {
     }
 
     pub fn is_textual(&self) -> bool {
-        match self {
-            Self::List(item) => item.is_textual(),
-            _ => matches!(self, Self::Text | Self::Path | Self::Data),
-        }
+        self.names_data() || matches!(self.item(), Self::Text)
     }
 
     pub fn describe(&self) -> String {
@@ -82,7 +102,7 @@ impl Kind {
             Self::Number(min, max) => format!("a number from {min} to {max}"),
             Self::Choice(names) => format!("one of \"{}\"", names.join("\", \"")),
             Self::Text => "text".into(),
-            Self::Path => "a path".into(),
+            Self::Path | Self::Model => "a path".into(),
             Self::Data => "a name or a path".into(),
             Self::List(item) => format!("a list, each {}", item.describe()),
         }

@@ -2,61 +2,66 @@
 
 use std::path::Path;
 
-use anyhow::{Result, anyhow};
 use embed_core::files::read_text_file;
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use toml::Value;
 use toml::de::{DeTable, DeValue};
 
-use super::keys::{self, KEYS};
-use super::values::Origin;
+use super::keys::KEYS;
+use super::reference;
+use super::values::Place;
+use crate::{Error, Result};
 
-pub struct Entry {
+pub struct Assignment {
     /// The keys from the top of the file down to the value.
     pub path: Vec<String>,
     pub value: Value,
-    pub origin: Origin,
+    pub place: Place,
 }
 
 /// The file's entries, in the order in which it gives them.
-pub fn file(path: &Path) -> Result<Vec<Entry>> {
-    let text = read_text_file(path)?;
+pub fn file(path: &Path) -> Result<Vec<Assignment>> {
+    text(&read_text_file(path)?, &path.display().to_string(), path.parent().unwrap_or(path))
+}
+
+/// The same of a text called `name`, whose paths start from `folder`.
+pub fn text(text: &str, name: &str, folder: &Path) -> Result<Vec<Assignment>> {
     let line_ends: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
     let lines: Vec<&str> = text.lines().collect();
-    let origin_at = |offset: usize| {
+    let place_at = |offset: usize| {
         let line = line_ends.partition_point(|&end| end < offset);
-        Origin {
-            place: format!("{}:{}", path.display(), line + 1),
+        Place {
+            name: format!("{name}:{}", line + 1),
             excerpt: lines.get(line).map(|line| line.chars().take(160).collect()),
-            folder: path.parent().unwrap_or(path).to_owned(),
+            folder: folder.to_owned(),
         }
     };
-    let table = DeTable::parse(&text).map_err(|error| {
-        origin_at(error.span().map_or(0, |span| span.start)).error(error.message())
+    let table = DeTable::parse(text).map_err(|error| {
+        place_at(error.span().map_or(0, |span| span.start)).error(error.message())
     })?;
     let mut entries = Vec::new();
-    flatten(table.into_inner(), &[], &origin_at, &mut entries)?;
+    flatten(table.into_inner(), &[], &place_at, &mut entries)?;
     Ok(entries)
 }
 
 fn flatten(
     table: DeTable,
     above: &[String],
-    origin_at: &dyn Fn(usize) -> Origin,
-    entries: &mut Vec<Entry>,
+    place_at: &dyn Fn(usize) -> Place,
+    entries: &mut Vec<Assignment>,
 ) -> Result<()> {
     for (key, value) in table {
-        let origin = origin_at(key.span().start);
+        let place = place_at(key.span().start);
         let path = [above, &[key.into_inner().into_owned()]].concat();
         match value.get_ref() {
             DeValue::Table(table) if !table.is_empty() => {
-                flatten(table.clone(), &path, origin_at, entries)?
+                flatten(table.clone(), &path, place_at, entries)?
             }
             _ => {
                 let value = Value::deserialize(value.into_deserializer())
-                    .map_err(|error| origin.error(error.message()))?;
-                entries.push(Entry { path, value, origin });
+                    .map_err(|error| place.error(error.message()))?;
+                entries.push(Assignment { path, value, place });
             }
         }
     }
@@ -64,12 +69,12 @@ fn flatten(
 }
 
 /// `KEY=VALUE`. Text needs no quotes, since shells tend to remove them.
-pub fn argument(argument: &str) -> Result<Entry> {
+pub fn argument(argument: &str) -> Result<Assignment> {
     let (name, text) = argument.split_once('=').ok_or_else(|| {
-        anyhow!("--set {argument}: expected KEY=VALUE, as in --set model.dim=300")
+        Error::invalid(format!("--set {argument}: expected KEY=VALUE, as in --set model.dim=300"))
     })?;
     let (name, text) = (name.trim().replace('"', ""), text.trim());
-    let is_textual = keys::find(&name).is_ok_and(|index| KEYS[index].kind.is_textual());
+    let is_textual = reference::position(&name).is_some_and(|index| KEYS[index].kind.is_textual());
     let lone = |text: &str| {
         let parsed = text
             .trim()
@@ -82,6 +87,6 @@ pub fn argument(argument: &str) -> Result<Entry> {
         (Value::String(_), Some(items)) => Value::Array(items.split(',').map(lone).collect()),
         (value, _) => value,
     };
-    let origin = Origin { place: format!("--set {argument}"), ..Origin::default() };
-    Ok(Entry { path: name.split('.').map(str::to_owned).collect(), value, origin })
+    let place = Place { name: format!("--set {argument}"), ..Place::default() };
+    Ok(Assignment { path: name.split('.').map(str::to_owned).collect(), value, place })
 }

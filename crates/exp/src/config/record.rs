@@ -5,41 +5,34 @@ use std::sync::Arc;
 
 use toml::{Table, Value};
 
-use super::keys::INHERITED;
 use super::values::rebase;
 use super::{Config, Setting};
 
 impl Config {
     /// False for an unset key whose value follows from the number of trials or from `train.init`.
-    pub fn states(&self, name: &str) -> bool {
-        let varied = self
-            .axes
-            .iter()
-            .flat_map(|axis| &axis.steps)
-            .chain(self.variants.iter().map(|variant| &variant.settings))
-            .flatten();
-        let has_init = || {
-            self.base
-                .iter()
-                .chain(varied)
-                .any(|setting| setting.key().name == "train.init" && !setting.label.is_empty())
+    pub(crate) fn states(&self, setting: &Setting) -> bool {
+        let keys = self.keys();
+        let is_start = |other: &Arc<Setting>| {
+            other.key().name == keys.train.init.name() && !other.is_default()
         };
-        self.base.is_set(name)
-            || !(name == "output.keep_models" || (INHERITED.contains(&name) && has_init()))
+        let has_start = self.base.iter().chain(self.varied()).any(is_start);
+        let follows = setting.key().name == keys.output.keep_models.name()
+            || (setting.key().is_inherited && has_start);
+        setting.is_set() || !follows
     }
 
     /// A config file for `folder` that depends on no other file and on no default.
-    pub fn record(&self, folder: &Path) -> String {
+    pub(crate) fn record(&self, folder: &Path) -> String {
         let values = |settings: &[Arc<Setting>]| {
             settings.iter().map(|setting| setting.seen_from(folder)).collect::<Vec<_>>()
         };
         let mut top = Table::new();
-        for setting in self.base.iter().filter(|setting| self.states(setting.key().name)) {
+        for setting in self.base.iter().filter(|setting| self.states(setting)) {
             match setting.key().name.split_once('.') {
                 Some((section, name)) => {
                     section_of(&mut top, section).insert(name.into(), setting.seen_from(folder))
                 }
-                None => top.insert(setting.key().name.into(), setting.seen_from(folder)),
+                None => top.insert(setting.key().name.clone(), setting.seen_from(folder)),
             };
         }
         for axis in &self.axes {
@@ -55,7 +48,7 @@ impl Config {
             let settings = variant
                 .settings
                 .iter()
-                .map(|setting| (setting.key().name.into(), setting.seen_from(folder)));
+                .map(|setting| (setting.key().name.clone(), setting.seen_from(folder)));
             section_of(&mut top, "variants")
                 .insert(variant.name.clone(), Value::Table(settings.collect()));
         }
@@ -63,13 +56,13 @@ impl Config {
             let files: Vec<String> = outside
                 .files
                 .iter()
-                .map(|file| rebase(file, &outside.origin.folder, folder))
+                .map(|file| rebase(file, &outside.place.folder, folder))
                 .collect();
             section_of(&mut top, "outside").insert(outside.name.clone(), files.into());
         }
         if !self.exclusions.is_empty() {
             let condition = |any: &Vec<Arc<Setting>>| {
-                Some((any.first()?.key().name.into(), values(any).into()))
+                Some((any.first()?.key().name.clone(), values(any).into()))
             };
             let rules = self
                 .exclusions

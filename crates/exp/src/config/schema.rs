@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::keys::{KEYS, Key, Stage};
+use super::key::{Key, Stage};
+use super::keys::KEYS;
 use super::kind::Kind;
 
 fn one_or_several(one: Value) -> Value {
@@ -16,7 +17,7 @@ fn of_kind(kind: &Kind) -> Value {
         Kind::Whole(min, max) => json!({ "type": "integer", "minimum": min, "maximum": max }),
         Kind::Number(min, max) => json!({ "type": "number", "minimum": min, "maximum": max }),
         Kind::Choice(names) => json!({ "enum": names }),
-        Kind::Text | Kind::Path | Kind::Data => json!({ "type": "string" }),
+        Kind::Text | Kind::Path | Kind::Model | Kind::Data => json!({ "type": "string" }),
         Kind::List(item) => one_or_several(of_kind(item)),
     }
 }
@@ -34,21 +35,22 @@ fn table<'a>(keys: impl Iterator<Item = &'a Key>, shape: fn(Value) -> Value) -> 
             }
             section["properties"][name] = value.clone();
         }
-        table["properties"][key.name] = value;
+        table["properties"][&key.name] = value;
     }
     table
 }
 
-/// On one line, since nobody reads or edits it.
-pub fn text() -> String {
-    let varying = || KEYS.iter().filter(|key| key.stage() != Stage::Run);
+/// The JSON Schema of configs. It is on one line, since nobody reads or edits it.
+pub fn schema() -> String {
+    let varying = || KEYS.iter().filter(|key| key.stage != Stage::Run);
     let mut schema = table(KEYS.iter(), |value| value);
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     schema["title"] = "Subword Lab config".into();
     for key in KEYS.iter() {
-        let definition = &mut schema["definitions"][key.name];
+        let definition = &mut schema["definitions"][&key.name];
         *definition = of_kind(&key.kind);
-        (definition["description"], definition["default"]) = (key.help.into(), json!(key.default));
+        (definition["description"], definition["default"]) =
+            (key.help.as_str().into(), json!(key.default));
     }
 
     let mut sweep = table(varying(), one_or_several);

@@ -4,29 +4,35 @@ use std::fmt;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use anyhow::{Result, anyhow};
-use serde::de::DeserializeOwned;
 use toml::Value;
 
-use super::keys::{self, KEYS, Key};
+use super::key::Key;
+use super::keys::KEYS;
 use super::kind::Kind;
-use crate::catalogue;
+use super::reference;
+use crate::guard::real_path;
+use crate::{Error, Result, catalogue};
 
 /// A line of a config file, or an argument.
 #[derive(Clone, Debug, Default)]
-pub struct Origin {
+pub struct Place {
     /// Empty for a default.
-    pub place: String,
+    pub name: String,
     pub excerpt: Option<String>,
     /// What paths are relative to.
     pub folder: PathBuf,
 }
 
-impl Origin {
-    pub fn error(&self, problem: impl fmt::Display) -> anyhow::Error {
+impl Place {
+    pub fn error(&self, problem: impl fmt::Display) -> Error {
+        self.locate(Error::invalid(problem))
+    }
+
+    /// The error, with this place before it and its line after it.
+    pub fn locate(&self, error: Error) -> Error {
         let excerpt = self.excerpt.as_ref().map(|line| format!("\n    {line}")).unwrap_or_default();
-        let separator = if self.place.is_empty() { "" } else { ": " };
-        anyhow!("{}{separator}{problem}{excerpt}", self.place)
+        let separator = if self.name.is_empty() { "" } else { ": " };
+        Error::new(error.kind(), format!("{}{separator}{error}{excerpt}", self.name))
     }
 }
 
@@ -37,7 +43,7 @@ pub struct Setting {
     pub value: Value,
     /// The value as tables show it.
     pub label: String,
-    pub origin: Origin,
+    pub place: Place,
 }
 
 pub fn label(value: &Value) -> String {
@@ -49,42 +55,75 @@ pub fn label(value: &Value) -> String {
 }
 
 impl Setting {
-    pub fn new(name: &str, value: &Value, origin: &Origin) -> Result<Arc<Self>> {
-        let index = keys::find(name).map_err(|problem| origin.error(problem))?;
+    pub fn new(name: &str, value: &Value, place: &Place) -> Result<Arc<Self>> {
+        let index =
+            reference::position(name).ok_or_else(|| place.error(reference::unknown_key(name)))?;
         let kind = &KEYS[index].kind;
         let value = kind.accept(value).ok_or_else(|| {
-            origin.error(format!("{name} is {value}, but must be {}", kind.describe()))
+            place.error(format!("{name} is {value}, but must be {}", kind.describe()))
         })?;
-        Ok(Arc::new(Self { index, label: label(&value), value, origin: origin.clone() }))
+        Ok(Arc::new(Self { index, label: label(&value), value, place: place.clone() }))
     }
 
     pub fn key(&self) -> &'static Key {
         &KEYS[self.index]
     }
 
-    /// The value as a config file in `folder` would have to give it.
-    pub fn seen_from(&self, folder: &Path) -> Value {
-        self.rebased(&self.value, &self.key().kind, folder)
+    /// Whether a file or an argument gave the value.
+    pub fn is_set(&self) -> bool {
+        !self.place.name.is_empty()
     }
 
-    fn rebased(&self, value: &Value, kind: &Kind, folder: &Path) -> Value {
-        match (value, kind) {
-            (Value::Array(items), Kind::List(kind)) => {
-                items.iter().map(|item| self.rebased(item, kind, folder)).collect::<Vec<_>>().into()
+    pub fn is_default(&self) -> bool {
+        self.value == self.key().default
+    }
+
+    /// The same key and place with another value of its kind.
+    pub fn with_value(&self, value: Value) -> Arc<Self> {
+        Arc::new(Self { index: self.index, label: label(&value), value, place: self.place.clone() })
+    }
+
+    /// The files, folders and catalogue names that the value gives, as they were typed.
+    pub fn data_names(&self) -> impl Iterator<Item = &str> {
+        let named = if self.key().kind.names_data() { items(&self.value) } else { &[] };
+        named.iter().filter_map(Value::as_str).filter(|name| !name.is_empty())
+    }
+
+    /// Whether one of [`Self::data_names`] is a path, rather than a name of the catalogue.
+    pub fn is_path(&self, name: &str) -> bool {
+        !(matches!(self.key().kind.item(), Kind::Data) && catalogue::is_name(name))
+    }
+
+    /// The value with each of its paths respelled.
+    pub fn with_paths(&self, mut respell: impl FnMut(&str) -> String) -> Value {
+        let mut item = |item: &Value| match item.as_str() {
+            Some(name)
+                if self.key().kind.names_data() && !name.is_empty() && self.is_path(name) =>
+            {
+                respell(name).into()
             }
-            (Value::String(name), Kind::Data) if catalogue::is_name(name) => value.clone(),
-            (Value::String(path), Kind::Data | Kind::Path) if !path.is_empty() => {
-                rebase(path, &self.origin.folder, folder).into()
-            }
-            _ => value.clone(),
+            _ => item.clone(),
+        };
+        match &self.value {
+            Value::Array(items) => Value::Array(items.iter().map(item).collect()),
+            lone => item(lone),
         }
     }
+
+    /// The value as a config file in `folder` would have to give it.
+    pub fn seen_from(&self, folder: &Path) -> Value {
+        self.with_paths(|path| rebase(path, &self.place.folder, folder))
+    }
+}
+
+/// A lone value counts as a list of one.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 /// A path typed in the folder `from`, as it is reached from the folder `to`.
 pub fn rebase(typed: &str, from: &Path, to: &Path) -> String {
-    let real =
-        |folder: &Path| Path::new(".").join(folder).canonicalize().unwrap_or(folder.to_owned());
+    let real = |folder: &Path| real_path(&Path::new(".").join(folder));
     // Leading steps upwards are taken here, so that the result does not pass through `from`.
     let (mut from, mut typed) = (real(from), Path::new(typed));
     while let Ok(rest) = typed.strip_prefix("..")
@@ -105,7 +144,7 @@ impl Default for Values {
     fn default() -> Self {
         static DEFAULTS: LazyLock<Values> = LazyLock::new(|| {
             let default = |key: &Key| {
-                Setting::new(key.name, &key.default, &Origin::default())
+                Setting::new(&key.name, &key.default, &Place::default())
                     .expect("defaults are valid")
             };
             Values(KEYS.iter().map(default).collect())
@@ -119,44 +158,12 @@ impl Values {
         self.0[setting.index] = setting.clone();
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Arc<Setting>> {
+    pub fn iter(&self) -> std::slice::Iter<'_, Arc<Setting>> {
         self.0.iter()
     }
 
-    pub fn setting(&self, name: &str) -> &Arc<Setting> {
-        &self.0[keys::find(name).expect("the code names only keys that exist")]
-    }
-
-    pub fn get<T: DeserializeOwned>(&self, name: &str) -> T {
-        T::deserialize(self.setting(name).value.clone())
-            .expect("values were checked against their kind")
-    }
-
-    /// `None` where the value is 0 or empty.
-    pub fn optional<T: DeserializeOwned + Default + PartialEq>(&self, name: &str) -> Option<T> {
-        Some(self.get(name)).filter(|value| *value != T::default())
-    }
-
-    pub fn path(&self, name: &str) -> Option<PathBuf> {
-        self.optional::<PathBuf>(name).map(|path| self.setting(name).origin.folder.join(path))
-    }
-
-    /// The values of the keys that `counts`, for an id. Defaults are left out, so that a release
-    /// with new keys keeps the old ids, and so are names of data, which is known by its content.
-    pub fn fingerprint(&self, counts: impl Fn(&Key) -> bool) -> String {
-        let is_counted = |setting: &&Arc<Setting>| {
-            setting.value != setting.key().default
-                && !setting.key().kind.is_textual()
-                && counts(setting.key())
-        };
-        self.iter()
-            .filter(is_counted)
-            .flat_map(|setting| [setting.key().name, "=", &setting.label, ";"])
-            .collect()
-    }
-
-    /// Whether a file or an argument gave the value.
-    pub fn is_set(&self, name: &str) -> bool {
-        !self.setting(name).origin.place.is_empty()
+    /// What these values hold for the key of `other`.
+    pub fn of_same_key(&self, other: &Setting) -> &Arc<Setting> {
+        &self.0[other.index]
     }
 }

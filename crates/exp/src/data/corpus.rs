@@ -1,22 +1,21 @@
 //! The text that a config names, and its tokens from the cache or from the files.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::Result;
-use embed_core::{Error, files};
+use embed_core::{CorpusReader, files};
 use subword::{Corpus, TextSettings};
 
-use super::{Library, Source, generated_language};
-use crate::METHOD_VERSION;
-use crate::catalogue::{self, Supply, synthetic};
-use crate::config::keys::Stage;
-use crate::config::{Setting, Values};
-use crate::folders::cache_folder;
+use super::{Library, Source};
+use crate::build_info::TRAINER_CODE;
+use crate::catalogue::{self, Role, Supply, synthetic};
+use crate::config::{Keys, Stage};
+use crate::{Error, Lab, Result};
 
 #[derive(Clone, Debug)]
 pub enum Text {
     Generated(synthetic::Settings),
-    Files(Vec<Source>),
+    Files(Vec<Arc<Source>>),
 }
 
 #[derive(Clone, Debug)]
@@ -29,115 +28,90 @@ pub struct CorpusPlan {
 }
 
 impl CorpusPlan {
-    pub fn read(&self) -> Result<Corpus> {
-        let cache = cache_folder();
-        self.read_through(&cache).map_err(|error| match error.downcast_ref() {
-            Some(Error::Io { path, .. }) if *path == cache => {
-                error.context("cannot use the cache, which EXP_CACHE can put elsewhere")
-            }
-            _ => error,
-        })
+    pub fn sources(&self) -> &[Arc<Source>] {
+        match &self.text {
+            Text::Generated(_) => &[],
+            Text::Files(sources) => sources,
+        }
     }
 
-    fn read_through(&self, cache: &Path) -> Result<Corpus> {
-        let sources = match &self.text {
-            Text::Files(sources) => sources,
-            Text::Generated(settings) => {
-                let language = synthetic::Language::new(settings);
-                return Ok(Corpus::from_reader(&mut language.text(), &self.settings, cache)?);
-            }
-        };
-        let cached = cache.join(format!("{}-{METHOD_VERSION}.tokens", &self.id[..32]));
+    pub fn read(&self, lab: &Lab) -> Result<Corpus> {
+        let cache = lab.cache_folder();
+        let cached = cache.join(format!("{}-{TRAINER_CODE}.tokens", &self.id[..32]));
         if let Ok(corpus) = Corpus::open(&cached, &self.settings, cache) {
             return Ok(corpus);
         }
-        let paths: Vec<&Path> = sources.iter().map(|source| source.path.as_path()).collect();
-        let corpus = Corpus::read(&paths, &self.settings, cache);
-        // A file that is still being written explains any other error too.
-        sources.iter().try_for_each(Source::check_unchanged)?;
-        let corpus = corpus?;
-        files::remove_abandoned_drafts(cache);
-        if let Err(error) = corpus.save(&cached) {
-            say!("The tokens were not cached, so the next run reads the text again: {error}");
+        let corpus = self.tokenise(lab);
+        // These explain any other error too.
+        lab.check_cancelled()?;
+        self.sources().iter().try_for_each(|source| source.check_unchanged())?;
+        let corpus = corpus.map_err(|error| match &error {
+            embed_core::Error::Io { path, .. } if path == cache => {
+                Error::from(error).within("cannot use the cache, which EXP_CACHE can put elsewhere")
+            }
+            _ => error.into(),
+        })?;
+        if let Text::Files(_) = self.text {
+            files::remove_abandoned_drafts(cache);
+            if let Err(error) = corpus.save(&cached) {
+                lab.notice(format!(
+                    "The tokens were not cached, so the next run reads the text again: {error}"
+                ));
+            }
         }
         Ok(corpus)
     }
-}
 
-/// The values, with the label columns of a named corpus filled in.
-fn with_label_columns(values: &Values, columns: &[i64]) -> Result<Values> {
-    const KEY: &str = "corpus.label_columns";
-    let mut values = values.clone();
-    if values.optional::<Vec<usize>>(KEY).is_none() {
-        values.set(&Setting::new(KEY, &columns.to_vec().into(), &Default::default())?);
+    fn tokenise(&self, lab: &Lab) -> embed_core::Result<Corpus> {
+        let mut reader = CorpusReader::new(&self.settings, lab.cache_folder())?;
+        if let Text::Generated(settings) = &self.text {
+            let language = synthetic::Language::new(settings);
+            reader.add(Path::new(synthetic::CORPUS), &mut lab.cancellable(language.text()))?;
+        }
+        for source in self.sources() {
+            for file in files::files_under(&source.path)? {
+                files::for_each_member(&file, &mut |name, bytes| {
+                    reader.add(name, &mut lab.cancellable(bytes))
+                })?;
+            }
+        }
+        Ok(reader.finish())
     }
-    Ok(values)
 }
 
 impl Library {
-    pub fn corpus(&self, values: &Values) -> Result<CorpusPlan> {
-        let origin = &values.setting("corpus.source").origin;
-        let names: Vec<String> = values.get("corpus.source");
-        let entries: Vec<_> = names.iter().filter_map(|name| catalogue::find(name)).collect();
-        let label_columns = match entries.first().map(|entry| &entry.role) {
-            Some(catalogue::Role::Corpus { label_columns, .. }) => *label_columns,
-            _ => &[],
-        };
-        let values = &with_label_columns(values, label_columns)?;
-        let mut settings = TextSettings {
-            tokenizer: values.get("corpus.tokenizer"),
-            lowercase: values.get("corpus.lowercase"),
-            boundary: values.get("corpus.boundary"),
-            max_tokens: values.optional("corpus.max_tokens"),
-            label_columns: values.get("corpus.label_columns"),
-        };
-        let mut default_benchmarks = catalogue::ENGLISH;
-        for entry in entries {
-            let catalogue::Role::Corpus { benchmarks, first_tokens, .. } = entry.role else {
-                return Err(origin.error(format!("`{}` is a benchmark, not a corpus", entry.name)));
+    pub fn corpus(&mut self, keys: &Keys) -> Result<CorpusPlan> {
+        let source = &keys.corpus.source;
+        let (mut keys, mut default_benchmarks) = (keys.clone(), catalogue::ENGLISH);
+        for set in source.iter().filter_map(|name| catalogue::find(&name.0)) {
+            let Role::Corpus { benchmarks, first_tokens, label_columns } = set.role else {
+                return Err(source.error(format!("`{}` is a benchmark, not a corpus", set.name)));
             };
-            if names.len() > 1
-                && (first_tokens.is_some() || matches!(entry.supply, Supply::Generated))
+            if source.len() > 1
+                && (first_tokens.is_some() || matches!(set.supply, Supply::Generated))
             {
                 return Err(
-                    origin.error(format!("`{}` cannot be joined with other text", entry.name))
+                    source.error(format!("`{}` cannot be joined with other text", set.name))
                 );
             }
             default_benchmarks = benchmarks;
-            settings.max_tokens = settings.max_tokens.into_iter().chain(first_tokens).min();
+            if let Some(most) = first_tokens {
+                let max_tokens = keys.corpus.max_tokens.given().map_or(most, |own| own.min(most));
+                keys = keys.with(&keys.corpus.max_tokens, max_tokens);
+            }
+            if keys.corpus.label_columns.is_empty() && !label_columns.is_empty() {
+                keys = keys.with(&keys.corpus.label_columns, label_columns.to_vec());
+            }
         }
-        let (text, content) = if names == [synthetic::CORPUS] {
-            let generated = generated_language(values);
-            (Text::Generated(generated), String::new())
+        if source.is_empty() {
+            return Err(source.error("corpus.source names no text"));
+        }
+        let text = if keys.is_generated() {
+            Text::Generated(keys.language())
         } else {
-            let sources = names
-                .iter()
-                .map(|name| self.locate(name, &origin.folder))
-                .collect::<Result<Vec<_>>>();
-            let sources = sources.map_err(|error| origin.error(format!("{error:#}")))?;
-            let content = sources.iter().map(|source| source.hash.as_str()).collect();
-            (Text::Files(sources), content)
+            Text::Files(self.sources_of(&source.setting)?)
         };
-        let keys = values.fingerprint(|key| key.stage() == Stage::Text && (key.applies)(values));
-        let id = blake3::hash(
-            format!("{content} {keys} {}", settings.max_tokens.unwrap_or(0)).as_bytes(),
-        )
-        .to_string();
-        Ok(CorpusPlan { text, settings, id, default_benchmarks })
+        let id = blake3::hash(self.fingerprint(&keys, Stage::Text)?.as_bytes()).to_string();
+        Ok(CorpusPlan { text, settings: keys.text_settings(), id, default_benchmarks })
     }
-}
-
-#[test]
-fn text_that_changes_after_it_was_planned_is_refused_and_not_cached() {
-    let folder = tempfile::tempdir().unwrap();
-    let (text, cache) = (folder.path().join("text"), folder.path().join("cache"));
-    std::fs::write(&text, "a b c\n").unwrap();
-    let source = format!("corpus.source={}", text.display());
-    let values = crate::config::Config::load(None, &[source]).unwrap().base;
-    let plan = Library::default().corpus(&values).unwrap();
-
-    std::fs::write(&text, "a b c\nd e f\n").unwrap();
-    assert!(plan.read_through(&cache).unwrap_err().to_string().contains("changed during the run"));
-    std::fs::write(&text, "a b c\n").unwrap();
-    assert_eq!(plan.read_through(&cache).unwrap().n_tokens(), 3);
 }

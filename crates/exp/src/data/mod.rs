@@ -1,5 +1,6 @@
-//! Corpora and benchmarks by name or path, and the hashes of their content.
+//! Corpora, benchmarks and models by name or path, and the hashes of their content.
 
+mod benchmarks;
 mod corpus;
 mod source;
 pub mod texts;
@@ -7,155 +8,144 @@ pub mod word_list;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
-use embed_core::Error;
-use eval::Benchmark;
+use indexmap::IndexMap;
 use subword::Model;
 
-use crate::catalogue::{self, Supply, synthetic};
-use crate::config::Values;
-pub use corpus::{CorpusPlan, Text};
+use crate::catalogue::{self, Supply};
+use crate::config::{Keys, Kind, Setting, Stage, rebase};
+use crate::{Lab, Result, models};
+pub use benchmarks::LoadedBenchmark;
+pub use corpus::CorpusPlan;
 pub use source::Source;
 
-fn generated_language(values: &Values) -> synthetic::Settings {
-    synthetic::Settings {
-        tokens: values.get("synthetic.tokens"),
-        concepts: values.get("synthetic.concepts"),
-        affixes: values.get("synthetic.affixes"),
-        seed: values.get("synthetic.seed"),
-    }
+/// Data as a config names it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Reference {
+    Named(String),
+    /// As typed, and the folder that it starts from.
+    Path(String, PathBuf),
+    /// The same for a MODEL.
+    Model(String, PathBuf),
 }
 
-pub struct LoadedBenchmark {
-    pub benchmark: Benchmark,
-    pub hash: String,
-}
-
-/// Finds, hashes and reads each data set once, however many trials use it.
-#[derive(Default)]
-pub struct Library {
-    sources: Mutex<HashMap<PathBuf, Source>>,
-    models: Mutex<HashMap<PathBuf, Arc<Model>>>,
-    located: Mutex<HashMap<&'static str, PathBuf>>,
-    benchmarks: Mutex<HashMap<String, Arc<LoadedBenchmark>>>,
-}
-
-fn remembered<K: Eq + std::hash::Hash, V: Clone>(
-    memory: &Mutex<HashMap<K, V>>,
-    key: K,
-    make: impl FnOnce() -> Result<V>,
-) -> Result<V> {
-    use std::collections::hash_map::Entry::{Occupied, Vacant};
-    Ok(match memory.lock().expect("no holder panics").entry(key) {
-        Occupied(known) => known.get().clone(),
-        Vacant(place) => place.insert(make()?).clone(),
-    })
-}
-
-impl Library {
-    pub fn source(&self, path: &Path) -> Result<Source> {
-        remembered(&self.sources, path.to_owned(), || Source::new(path))
-    }
-
-    pub fn model(&self, path: &Path) -> Result<Arc<Model>> {
-        remembered(&self.models, path.to_owned(), || crate::models::open(path).map(Arc::new))
-    }
-
-    fn locate(&self, typed: &str, folder: &Path) -> Result<Source> {
-        if let Some(entry) = catalogue::find(typed) {
-            return self.source(&remembered(&self.located, entry.name, || entry.obtain())?);
+impl Reference {
+    /// A name of the catalogue, or else a path.
+    pub fn of_data(typed: &str, folder: &Path) -> Self {
+        if catalogue::is_name(typed) {
+            Self::Named(typed.into())
+        } else {
+            Self::Path(typed.into(), folder.into())
         }
-        let path = folder.join(typed);
-        self.source(&path).with_context(|| match path.exists() {
-            true => format!("cannot read `{typed}`"),
-            false => format!(
-                "`{typed}` is neither a file nor a name that `exp data` lists{}",
-                catalogue::suggestion(typed)
-            ),
+    }
+
+    pub fn of_setting(setting: &Setting) -> impl Iterator<Item = Self> {
+        setting.data_names().map(|typed| match setting.key().kind.item() {
+            Kind::Data => Self::of_data(typed, &setting.place.folder),
+            Kind::Model => Self::Model(typed.into(), setting.place.folder.clone()),
+            _ => Self::Path(typed.into(), setting.place.folder.clone()),
         })
     }
 
-    /// `typed` is a catalogue name, or a path from `folder`.
-    pub fn benchmark(
-        &self,
-        typed: &str,
-        folder: &Path,
-        values: &Values,
-    ) -> Result<Arc<LoadedBenchmark>> {
-        let entry = catalogue::find(typed);
-        let columns: Option<Vec<usize>> =
-            values.optional("eval.columns").filter(|_| entry.is_none());
-        let generated = entry
-            .filter(|entry| matches!(entry.supply, Supply::Generated))
-            .map(|_| generated_language(values));
-        remembered(
-            &self.benchmarks,
-            format!("{typed} {folder:?} {columns:?} {generated:?}"),
-            || {
-                let parsed = |text: &[u8]| {
-                    Ok::<_, Error>((
-                        Benchmark::parse(typed, text, None)?,
-                        blake3::hash(text).to_string(),
-                    ))
-                };
-                let (benchmark, hash) =
-                    match (entry.map(|entry| (&entry.role, &entry.supply)), &generated) {
-                        (Some((catalogue::Role::Corpus { .. }, _)), _) => {
-                            bail!("`{typed}` is a corpus, not a benchmark")
-                        }
-                        (_, Some(settings)) => {
-                            parsed(synthetic::Language::new(settings).benchmark(typed).as_bytes())?
-                        }
-                        (Some((_, Supply::BuiltIn(text))), _) => parsed(text)?,
-                        _ => {
-                            let source = self.locate(typed, folder)?;
-                            let stem = source
-                                .path
-                                .file_stem()
-                                .filter(|_| source.path.is_file())
-                                .or(source.path.file_name());
-                            let name = stem
-                                .filter(|_| entry.is_none())
-                                .map_or(typed.into(), |stem| stem.to_string_lossy());
-                            let benchmark =
-                                Benchmark::open(&name, &source.path, columns.as_deref())?;
-                            for line in benchmark.skipped.iter().filter(|_| entry.is_none()) {
-                                say!("Passed over as a title, header or comment: {line}");
-                            }
-                            (benchmark, source.hash)
-                        }
-                    };
-                Ok(Arc::new(LoadedBenchmark { benchmark, hash }))
-            },
-        )
+    /// As a config in `folder` would give it.
+    pub fn seen_from(&self, folder: &Path) -> String {
+        match self {
+            Self::Named(name) => name.clone(),
+            Self::Path(typed, from) | Self::Model(typed, from) => rebase(typed, from, folder),
+        }
     }
 
-    /// Benchmarks with distinct names: files that would share one are called by their whole path.
-    pub fn benchmarks(
-        &self,
-        typed: &[String],
-        folder: &Path,
-        values: &Values,
-    ) -> Result<Vec<Arc<LoadedBenchmark>>> {
-        let mut all: Vec<Arc<LoadedBenchmark>> = Vec::new();
-        for (index, name) in
-            typed.iter().enumerate().filter(|(index, name)| !typed[..*index].contains(name))
-        {
-            let mut loaded = self.benchmark(name, folder, values)?;
-            let is_taken = |short: &String| {
-                all.iter().any(|other| other.benchmark.name == *short)
-                    || typed[index + 1..].contains(short)
-            };
-            if is_taken(&loaded.benchmark.name) && loaded.benchmark.name != *name {
-                loaded = Arc::new(LoadedBenchmark {
-                    benchmark: Benchmark { name: name.clone(), ..loaded.benchmark.clone() },
-                    hash: loaded.hash.clone(),
-                });
-            }
-            all.push(loaded);
+    /// False for what is part of the program.
+    fn is_on_disk(&self) -> bool {
+        let Self::Named(name) = self else { return true };
+        catalogue::find(name)
+            .is_some_and(|set| !matches!(set.supply, Supply::Generated | Supply::BuiltIn(_)))
+    }
+}
+
+/// Finds, hashes and reads each data set once, however many trials use it.
+pub struct Library {
+    pub lab: Lab,
+    /// All the files and folders that were asked for.
+    pub sources: IndexMap<Reference, Arc<Source>>,
+    models: HashMap<PathBuf, Arc<Model>>,
+    benchmarks: HashMap<String, Arc<LoadedBenchmark>>,
+}
+
+impl Library {
+    pub fn new(lab: &Lab) -> Self {
+        Self {
+            lab: lab.clone(),
+            sources: IndexMap::new(),
+            models: HashMap::new(),
+            benchmarks: HashMap::new(),
         }
-        Ok(all)
+    }
+
+    pub fn source(&mut self, reference: &Reference) -> Result<Arc<Source>> {
+        if let Some(known) = self.sources.get(reference) {
+            return Ok(known.clone());
+        }
+        let path = self.locate(reference)?;
+        let source = match self.sources.values().find(|known| known.path == path) {
+            Some(known) => known.clone(),
+            None => Arc::new(Source::new(&path, &self.lab)?),
+        };
+        self.sources.insert(reference.clone(), source.clone());
+        Ok(source)
+    }
+
+    fn locate(&self, reference: &Reference) -> Result<PathBuf> {
+        match reference {
+            Reference::Named(name) => match catalogue::find(name) {
+                Some(set) => set.obtain(&self.lab),
+                None => bail!("`{name}` stands for benchmarks; write ./{name} for a file"),
+            },
+            Reference::Model(typed, folder) => models::model_file(&folder.join(typed)),
+            Reference::Path(typed, folder) => {
+                let path = folder.join(typed);
+                ensure!(
+                    path.exists(),
+                    "`{typed}` is neither a file nor a name that `exp data` lists{}",
+                    catalogue::suggestion(typed)
+                );
+                Ok(path)
+            }
+        }
+    }
+
+    /// The files of a key. An error points at its line.
+    pub fn sources_of(&mut self, setting: &Setting) -> Result<Vec<Arc<Source>>> {
+        let on_disk = Reference::of_setting(setting).filter(Reference::is_on_disk);
+        on_disk
+            .map(|reference| self.source(&reference).map_err(|error| setting.place.locate(error)))
+            .collect()
+    }
+
+    pub fn model(&mut self, source: &Source) -> Result<Arc<Model>> {
+        if let Some(known) = self.models.get(&source.path) {
+            return Ok(known.clone());
+        }
+        let model = Arc::new(Model::open(&source.path)?);
+        self.models.insert(source.path.clone(), model.clone());
+        Ok(model)
+    }
+
+    /// All that the keys of a stage decide, for an id. Files count by their content. Defaults are
+    /// left out, so that a release with new keys keeps the old ids, and so are idle keys.
+    pub fn fingerprint(&mut self, keys: &Keys, stage: Stage) -> Result<String> {
+        let mut fingerprint = String::new();
+        for setting in keys.changed(|key| key.stage == stage && (key.applies)(keys)) {
+            let value = if setting.key().kind.names_data() {
+                self.sources_of(setting)?.iter().map(|source| source.hash.as_str()).collect()
+            } else {
+                setting.value.to_string()
+            };
+            if !value.is_empty() {
+                fingerprint += &format!("{}={value};", setting.key().name);
+            }
+        }
+        Ok(fingerprint)
     }
 }

@@ -1,51 +1,118 @@
-//! Data is known by the hash of its content, never by its name or date.
+//! Data is known by the hash of its content, never by its name, its date or its compression.
 
+use std::fs::{File, Metadata};
+use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use anyhow::{Result, bail};
-use embed_core::{Error, files};
+use embed_core::files;
 
-/// A hash of the bytes of a file, or of all files in a folder.
-fn content_hash(path: &Path) -> Result<String> {
-    let mut of_all = blake3::Hasher::new();
-    for file in files::files_under(path)? {
-        if !file.is_file() {
+use crate::build_info::TRAINER_CODE;
+use crate::{Error, ErrorKind, Lab, Result};
+
+/// A file or folder, as it was when the run was planned.
+#[derive(Debug)]
+pub struct Source {
+    pub path: PathBuf,
+    /// Of the unpacked bytes of each file, so that every packing of one text has one hash.
+    pub hash: String,
+    /// Of the bytes on disk, which is what the folders of method 1 record.
+    pub stored_hash: String,
+    stamps: Vec<Stamp>,
+}
+
+/// Differs after any write, even one that is undone again.
+#[derive(Debug, PartialEq)]
+struct Stamp {
+    len: u64,
+    modified: Option<SystemTime>,
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    fn new(file: &Metadata) -> Self {
+        // A copy can keep the time of modification, but not this one.
+        #[cfg(unix)]
+        let changed = {
+            use std::os::unix::fs::MetadataExt;
+            (file.ctime(), file.ctime_nsec())
+        };
+        #[cfg(not(unix))]
+        let changed = (0, 0);
+        Self { len: file.len(), modified: file.modified().ok(), changed }
+    }
+}
+
+fn stamps(files: &[PathBuf]) -> Result<Vec<Stamp>> {
+    let stamp =
+        |file: &PathBuf| Ok(Stamp::new(&file.metadata().map_err(embed_core::Error::io(file))?));
+    files.iter().map(stamp).collect()
+}
+
+fn hash_of(name: &Path, bytes: impl Read, lab: &Lab) -> embed_core::Result<blake3::Hash> {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update_reader(lab.cancellable(bytes)).map_err(embed_core::Error::io(name))?;
+    Ok(hasher.finalize())
+}
+
+/// The hashes of what a packed file holds, joined. Unpacking is slow, so they are cached.
+fn member_hashes(file: &Path, stored: blake3::Hash, lab: &Lab) -> embed_core::Result<Vec<u8>> {
+    let cached =
+        lab.cache_folder().join(format!("{}-{TRAINER_CODE}.hashes", &stored.to_hex()[..32]));
+    if let Some((hashes, _)) = files::unseal(&std::fs::read(&cached).unwrap_or_default()) {
+        return Ok(hashes.to_vec());
+    }
+    let mut hashes = Vec::new();
+    files::for_each_member(file, &mut |name, bytes| {
+        hashes.extend(hash_of(name, bytes, lab)?.as_bytes());
+        Ok(())
+    })?;
+    // Without a cache the next run only takes longer.
+    let _ = files::write_atomically(&cached, |out| {
+        files::write_sealed(out, |out| out.write_all(&hashes))
+    });
+    Ok(hashes)
+}
+
+impl Source {
+    pub fn new(path: &Path, lab: &Lab) -> Result<Self> {
+        let files = files::files_under(path)?;
+        if let Some(file) = files.iter().find(|file| !file.is_file()) {
             bail!(
                 "{}: this is not a regular file, and data is read more than once; save it to a file first",
                 file.display()
             );
         }
-        let mut of_file = blake3::Hasher::new();
-        std::fs::File::open(&file)
-            .and_then(|bytes| of_file.update_reader(bytes).map(drop))
-            .map_err(Error::io(&file))?;
-        of_all.update(of_file.finalize().as_bytes());
-    }
-    Ok(of_all.finalize().to_string())
-}
-
-/// A file or folder, as it was when the run was planned.
-#[derive(Clone, Debug)]
-pub struct Source {
-    pub path: PathBuf,
-    pub hash: String,
-}
-
-impl Source {
-    /// The name that its hash is recorded under.
-    pub fn name(&self) -> String {
-        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-    }
-
-    pub fn new(path: &Path) -> Result<Self> {
-        Ok(Self { path: path.to_owned(), hash: content_hash(path)? })
+        let stamps = stamps(&files)?;
+        let (mut of_stored, mut of_content) = (blake3::Hasher::new(), blake3::Hasher::new());
+        let hashed = files.iter().try_for_each(|file| {
+            let stored =
+                hash_of(file, File::open(file).map_err(embed_core::Error::io(file))?, lab)?;
+            of_stored.update(stored.as_bytes());
+            if files::is_packed(file)? {
+                of_content.update(&member_hashes(file, stored, lab)?);
+            } else {
+                of_content.update(stored.as_bytes());
+            }
+            embed_core::Result::Ok(())
+        });
+        lab.check_cancelled()?;
+        hashed.map_err(|error: embed_core::Error| Error::from(error))?;
+        let [hash, stored_hash] =
+            [of_content, of_stored].map(|hasher| hasher.finalize().to_string());
+        Ok(Self { path: path.to_owned(), hash, stored_hash, stamps })
     }
 
     /// Call after reading, so that no result is filed under content that it was not made from.
     pub fn check_unchanged(&self) -> Result<()> {
-        if content_hash(&self.path)? != self.hash {
-            bail!("{} changed during the run; run again once it is complete", self.path.display());
+        let now = files::files_under(&self.path).ok().and_then(|files| stamps(&files).ok());
+        if now.as_ref() == Some(&self.stamps) {
+            return Ok(());
         }
-        Ok(())
+        let problem = format!(
+            "{} changed during the run; run again once it is complete",
+            self.path.display()
+        );
+        Err(Error::new(ErrorKind::Changed, problem))
     }
 }

@@ -2,16 +2,16 @@
 //! text's words.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::Result;
 use embed_core::{files, for_each_labelled};
 use eval::Score;
 use eval::documents::{nearest_score, rating_scores, read_ratings};
 use subword::{Corpus, InferSettings, Inferrer, Model, TextSettings};
 
 use super::{Library, Source};
-use crate::config::Values;
-use crate::config::keys::has_documents;
+use crate::Result;
+use crate::config::{DataName, Keyed, Keys};
 
 /// The names of the scores.
 pub const BENCHMARKS: [&str; 3] = ["rated-texts", "labelled-texts", "self-retrieval"];
@@ -31,7 +31,7 @@ pub struct TextBenchmarks {
     /// The texts to look among, and those to label; or neither.
     labelled: Vec<Labelled>,
     pub n_retrieved: usize,
-    pub sources: Vec<Source>,
+    pub sources: Vec<Arc<Source>>,
 }
 
 fn read_lines(path: &Path) -> Result<Vec<Vec<u8>>> {
@@ -45,7 +45,7 @@ fn read_lines(path: &Path) -> Result<Vec<Vec<u8>>> {
     Ok(lines)
 }
 
-fn read_labelled(source: &Source) -> Result<Labelled> {
+fn read_labelled(source: &Arc<Source>) -> Result<Labelled> {
     let mut all = Labelled::default();
     files::for_each_member(&source.path, &mut |name, bytes| {
         for_each_labelled(name, bytes, &[1], |labels, text| {
@@ -58,32 +58,34 @@ fn read_labelled(source: &Source) -> Result<Labelled> {
 }
 
 impl TextBenchmarks {
-    pub fn read(values: &Values, words: &TextSettings, library: &Library) -> Result<Self> {
-        let two_files = |key: &str| {
-            let (origin, names) = (&values.setting(key).origin, values.get::<Vec<String>>(key));
-            if ![0, 2].contains(&names.len()) {
-                return Err(origin.error(format!("{key} takes two files; `exp keys` says which")));
+    pub fn read(keys: &Keys, words: &TextSettings, library: &mut Library) -> Result<Self> {
+        let mut two_files = |key: &Keyed<Vec<DataName>>| {
+            if ![0, 2].contains(&key.len()) {
+                return Err(
+                    key.error(format!("{} takes two files; `exp keys` says which", key.name()))
+                );
             }
-            let sources = names.iter().map(|name| library.locate(name, &origin.folder));
-            sources.collect::<Result<Vec<_>>>().map_err(|error| origin.error(format!("{error:#}")))
+            library.sources_of(&key.setting)
         };
-        let (rated, labelled) = (two_files("eval.rated_texts")?, two_files("eval.labelled_texts")?);
+        let (rated, labelled) =
+            (two_files(&keys.eval.rated_texts)?, two_files(&keys.eval.labelled_texts)?);
         let (mut rated_texts, mut ratings) = (Vec::new(), Vec::new());
-        if let [texts, Source { path, .. }] = &rated[..] {
+        if let [texts, matrix] = &rated[..] {
+            let path = &matrix.path;
             rated_texts = read_lines(&texts.path)?;
             ratings = read_ratings(path, &files::read_text_file(path)?, rated_texts.len())?;
         }
         Ok(Self {
             inference: InferSettings {
-                passes: values.optional("eval.infer_passes"),
-                lr: values.optional("eval.infer_lr"),
+                passes: keys.eval.infer_passes.given(),
+                lr: keys.eval.infer_lr.given(),
                 ..InferSettings::default()
             },
             words: words.clone(),
             rated_texts,
             ratings,
             labelled: labelled.iter().map(read_labelled).collect::<Result<_>>()?,
-            n_retrieved: if has_documents(values) { values.get("eval.self_retrieval") } else { 0 },
+            n_retrieved: if keys.has_documents() { *keys.eval.self_retrieval } else { 0 },
             sources: [rated, labelled].concat(),
         })
     }

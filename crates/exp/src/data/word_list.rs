@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use anyhow::Result;
 use embed_core::files::{number, read_text_file, split_cells};
 use embed_core::{Error, LockFactor};
 use unicode_normalization::UnicodeNormalization;
+
+use crate::{Lab, Result};
 
 const SEPARATORS: &str = "\t;,|";
 const WORD_HEADINGS: [&str; 6] = ["word", "words", "token", "term", "label", "key"];
@@ -14,7 +15,7 @@ const FACTOR_HEADINGS: [&str; 6] =
 /// A header may have this many lines of title above it.
 const MAX_TITLE: usize = 3;
 
-struct Entry {
+struct ListedWord {
     line: usize,
     word: String,
     /// What stands in the place of a factor.
@@ -68,7 +69,7 @@ fn split(line: &str) -> [String; 2] {
     [word, rest.trim_matches(|c| is_padding(c) || c == '"')].map(str::to_owned)
 }
 
-fn entries(path: &Path) -> Result<Vec<Entry>> {
+fn entries(path: &Path, lab: &Lab) -> Result<Vec<ListedWord>> {
     let text = read_text_file(path)?;
     let holds_text = |line: &str| line.contains(|c| !is_padding(c) && c != '"');
     let mut lines: Vec<(usize, &str)> = (1..)
@@ -83,7 +84,10 @@ fn entries(path: &Path) -> Result<Vec<Entry>> {
         lines.first().is_some_and(|(_, line)| split(&line.to_lowercase()) == ["word", ""]);
     let n_skipped = header.as_ref().map_or(has_lone_heading.into(), |(end, _)| *end);
     for (number, line) in lines.drain(..n_skipped) {
-        say!("Passed over as a title or header: {}:{number}: {line}", path.display());
+        lab.notice(format!(
+            "Passed over as a title or header: {}:{number}: {line}",
+            path.display()
+        ));
     }
     if lines.is_empty() {
         return Err(Error::in_file(path, "the file lists no words; give one a line").into());
@@ -100,19 +104,19 @@ fn entries(path: &Path) -> Result<Vec<Entry>> {
             )
             .into());
         }
-        Ok(Entry { line, word: word.nfc().collect(), rest })
+        Ok(ListedWord { line, word: word.nfc().collect(), rest })
     };
     lines.into_iter().map(entry).collect()
 }
 
 /// The word of each line; a count may follow it.
-pub fn read_words(path: &Path) -> Result<Vec<String>> {
-    Ok(entries(path)?.into_iter().map(|entry| entry.word).collect())
+pub fn read_words(path: &Path, lab: &Lab) -> Result<Vec<String>> {
+    Ok(entries(path, lab)?.into_iter().map(|entry| entry.word).collect())
 }
 
 /// Words with their lock factors, where the file gives any.
-pub fn read(path: &Path) -> Result<Vec<(String, Option<LockFactor>)>> {
-    let with_factor = |Entry { line, word, rest }| {
+pub fn read(path: &Path, lab: &Lab) -> Result<Vec<(String, Option<LockFactor>)>> {
+    let with_factor = |ListedWord { line, word, rest }| {
         let factor = number(&rest).and_then(|factor| LockFactor::new(factor as f32).ok());
         if factor.is_none() && !rest.is_empty() {
             let problem = format!(
@@ -123,5 +127,5 @@ pub fn read(path: &Path) -> Result<Vec<(String, Option<LockFactor>)>> {
         }
         Ok((word, factor))
     };
-    entries(path)?.into_iter().map(with_factor).collect()
+    entries(path, lab)?.into_iter().map(with_factor).collect()
 }

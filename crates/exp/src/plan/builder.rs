@@ -1,189 +1,199 @@
 //! Turns each point of a study into trials, and finds the work that they share.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use anyhow::Result;
-use embed_core::Loss;
 use subword::ModelSettings;
 
 use super::points::Point;
-use super::{Evaluation, Job, Method, Recipe, Trial, settings};
-use crate::METHOD_VERSION;
-use crate::config::Values;
-use crate::config::keys::{Stage, has_documents};
+use super::{Evaluation, Job, Protocol, Recipe, Trial, method_1, settings, short_hash};
+use crate::build_info::METHOD_VERSION;
+use crate::config::{Keys, Outside, Stage};
 use crate::data::texts::TextBenchmarks;
-use crate::data::{CorpusPlan, Library, Text};
-use crate::models::model_file;
+use crate::data::{CorpusPlan, Library, Reference, Source};
 use crate::scoring::Scored;
+use crate::{Lab, Result, catalogue};
 
-fn short_hash(prefix: char, parts: &[&str]) -> String {
-    // The letter keeps spreadsheets from reading an id as a number.
-    format!("{prefix}{}", &blake3::hash(parts.join("\0").as_bytes()).to_hex()[..15])
+/// One model that a point needs.
+struct Wanted {
+    seed: u64,
+    /// All that decides the model.
+    content: String,
+    recipe: Recipe,
+    sources: Vec<Arc<Source>>,
+    id_of_method_1: Option<String>,
 }
 
-#[derive(Default)]
 pub struct Builder {
-    library: Library,
-    methods: HashMap<String, Arc<Method>>,
+    pub library: Library,
+    protocols: HashMap<String, Arc<Protocol>>,
     job_index: HashMap<String, usize>,
     pub trials: Vec<Trial>,
     pub jobs: Vec<Job>,
-    pub data: BTreeMap<String, String>,
 }
 
 impl Builder {
-    pub fn add(
-        &mut self,
-        index: usize,
-        point: &Point,
-        columns: &[&str],
-        seeds: &[u64],
-    ) -> Result<()> {
-        let init_origin = &point.values.setting("train.init").origin;
-        let init = point
-            .values
-            .path("train.init")
-            .map(|path| self.library.model(&path))
-            .transpose()
-            .map_err(|error| init_origin.error(format!("{error:#}")))?;
-        let values = &init
-            .as_ref()
-            .map_or(Ok(point.values.clone()), |init| settings::inherit(&point.values, init))?;
-        let corpus = self.library.corpus(values)?;
-        let method = self.method(values, &corpus)?;
-        let described = columns.iter().zip(&point.labels).filter(|(_, label)| !label.is_empty());
-        let title: String = described.map(|(column, label)| format!("{column}={label} ")).collect();
-        let mut runs = Vec::new();
-        if let Some(outside) = point.outside {
-            for (run, file) in (1..).zip(&outside.files) {
-                let source = model_file(&outside.origin.folder.join(file))
-                    .and_then(|file| self.library.source(&file))
-                    .map_err(|error| outside.origin.error(error))?;
-                self.data.insert(format!("{} {run}", outside.name), source.hash.clone());
-                runs.push((
-                    seeds.get(run - 1).copied().unwrap_or(run as u64),
-                    source.hash.clone(),
-                    Recipe::Outside(source),
-                ));
-            }
-        } else {
-            if let Text::Files(sources) = &corpus.text {
-                self.data.extend(sources.iter().map(|source| (source.name(), source.hash.clone())));
-            }
-            let settings = settings::model(values, &corpus.settings, init)?;
-            settings.check_init().map_err(|error| init_origin.error(error))?;
-            check_scorable(values, &settings, &method)?;
-            let init_hash = settings.init.as_ref().map_or("", |init| init.hash());
-            self.data.extend(
-                settings
-                    .init
-                    .as_ref()
-                    .map(|_| (format!("train.init {}", &init_hash[..8]), init_hash.to_owned())),
-            );
-            let keys =
-                values.fingerprint(|key| key.stage() == Stage::Training && (key.applies)(values));
-            let content = format!("{} {keys} {init_hash} {:?}", corpus.id, settings.locks.listed);
-            for &seed in seeds {
-                let mut settings = Box::new(settings.clone());
-                settings.train.seed = seed;
-                runs.push((
-                    seed,
-                    format!("{content} {seed}"),
-                    Recipe::Train { corpus: corpus.clone(), settings },
-                ));
-            }
+    pub fn new(lab: &Lab) -> Self {
+        Self {
+            library: Library::new(lab),
+            protocols: HashMap::new(),
+            job_index: HashMap::new(),
+            trials: Vec::new(),
+            jobs: Vec::new(),
         }
-        let idle_keys = values.fingerprint(|key| !(key.applies)(values));
-        for (seed, content, recipe) in runs {
-            let id = short_hash('m', &[&METHOD_VERSION.to_string(), &content]);
-            let job = *self.job_index.entry(id.clone()).or_insert(self.jobs.len());
-            if job == self.jobs.len() {
-                self.jobs.push(Job {
-                    id: id.clone(),
-                    recipe,
-                    evaluations: Vec::new(),
-                    title: format!("{title}seed={seed}"),
-                });
-            }
-            let id = short_hash('e', &[&id, &method.fingerprint]);
-            let evaluations = &mut self.jobs[job].evaluations;
-            let evaluation =
-                evaluations.iter().position(|known| known.id == id).unwrap_or(evaluations.len());
-            self.trials.push(Trial {
-                id: short_hash('t', &[&id, &idle_keys]),
-                point: index,
-                seed,
-                job,
-                evaluation,
-            });
-            if evaluation == evaluations.len() {
-                evaluations.push(Evaluation { id, method: method.clone() });
-            }
+    }
+
+    pub fn add(&mut self, index: usize, point: &Point) -> Result<()> {
+        let keys = Keys::new(point.values.clone());
+        let corpus = self.library.corpus(&keys)?;
+        let protocol = self.protocol(&keys, &corpus)?;
+        let models = match point.outside {
+            Some(outside) => self.outside_models(outside, &keys)?,
+            None => self.trained_models(&keys, &corpus, &protocol)?,
+        };
+        // Settings that differ in an idle key share their work, but each has its own rows.
+        let idle_keys: String = keys
+            .changed(|key| !(key.applies)(&keys))
+            .map(|setting| format!("{}={};", setting.key().name, setting.label))
+            .collect();
+        for wanted in models {
+            let seed = wanted.seed;
+            let job = self.job(wanted, &point.title);
+            let evaluation = self.evaluation(job, &protocol);
+            let id = short_hash('t', &[&self.jobs[job].evaluations[evaluation].id, &idle_keys]);
+            self.trials.push(Trial { id, point: index, seed, job, evaluation });
         }
         Ok(())
     }
 
-    fn method(&mut self, values: &Values, corpus: &CorpusPlan) -> Result<Arc<Method>> {
-        let own =
-            values.fingerprint(|key| key.stage() == Stage::Evaluation && (key.applies)(values));
-        let texts =
-            ["eval.rated_texts", "eval.labelled_texts"].map(|key| &values.setting(key).label);
-        let texts = (texts, has_documents(values));
-        let (named, candidates) =
-            (values.setting("eval.benchmarks"), &values.setting("eval.candidates").label);
-        let lookup =
-            [own.as_str(), &named.label, candidates, &corpus.id, &format!("{texts:?}")].join("\0");
-        if let Some(method) = self.methods.get(&lookup) {
-            return Ok(method.clone());
+    fn outside_models(&mut self, outside: &Outside, keys: &Keys) -> Result<Vec<Wanted>> {
+        let mut models = Vec::new();
+        for (run, file) in outside.files.iter().enumerate() {
+            let reference = Reference::Model(file.clone(), outside.place.folder.clone());
+            let source =
+                self.library.source(&reference).map_err(|error| outside.place.locate(error))?;
+            models.push(Wanted {
+                seed: keys.top.seeds.get(run).copied().unwrap_or(run as u64 + 1),
+                content: source.hash.clone(),
+                recipe: Recipe::Outside(source.clone()),
+                sources: vec![source],
+                id_of_method_1: None,
+            });
         }
-        let defaults = || corpus.default_benchmarks.iter().map(|&name| name.to_owned()).collect();
-        let names: Vec<String> = values
-            .get::<Vec<String>>("eval.benchmarks")
-            .into_iter()
-            .flat_map(|name| if name == "default" { defaults() } else { vec![name] })
-            .collect();
+        Ok(models)
+    }
+
+    fn trained_models(
+        &mut self,
+        keys: &Keys,
+        corpus: &CorpusPlan,
+        protocol: &Protocol,
+    ) -> Result<Vec<Wanted>> {
+        let start = &keys.train.init.setting;
+        let sources = self.library.sources_of(start)?;
+        let init = sources.first().map(|source| self.library.model(source)).transpose();
+        let init = init.map_err(|error| start.place.locate(error))?;
+        let keys =
+            &init.as_ref().map_or_else(|| keys.clone(), |init| settings::inherit(keys, init));
+        let content = format!("{} {}", corpus.id, self.library.fingerprint(keys, Stage::Training)?);
+        let settings = settings::model(keys, init, &self.library.lab)?;
+        check_scorable(keys, &settings, protocol)?;
+        let of_seed = |&seed: &u64| {
+            let mut settings = Box::new(settings.clone());
+            settings.train.seed = seed;
+            Wanted {
+                seed,
+                content: format!("{content} {seed}"),
+                id_of_method_1: keys
+                    .output
+                    .keep_old_results
+                    .then(|| method_1::job_id(keys, corpus, &settings)),
+                recipe: Recipe::Train { corpus: corpus.clone(), settings },
+                sources: sources.clone(),
+            }
+        };
+        Ok(keys.top.seeds.iter().map(of_seed).collect())
+    }
+
+    /// The index of the job that makes this model, which is added if it is new.
+    fn job(&mut self, wanted: Wanted, title: &str) -> usize {
+        let Wanted { seed, content, recipe, sources, id_of_method_1 } = wanted;
+        let id = short_hash('m', &[&METHOD_VERSION.to_string(), &content]);
+        *self.job_index.entry(id.clone()).or_insert_with(|| {
+            let title = format!("{title}seed={seed}");
+            self.jobs.push(Job {
+                id,
+                id_of_method_1,
+                recipe,
+                sources,
+                evaluations: Vec::new(),
+                title,
+            });
+            self.jobs.len() - 1
+        })
+    }
+
+    /// The same among a job's evaluations.
+    fn evaluation(&mut self, job: usize, protocol: &Arc<Protocol>) -> usize {
+        let Job { id, evaluations, .. } = &mut self.jobs[job];
+        let id = short_hash('e', &[id, &protocol.fingerprint]);
+        evaluations.iter().position(|known| known.id == id).unwrap_or_else(|| {
+            evaluations.push(Evaluation { id, protocol: protocol.clone() });
+            evaluations.len() - 1
+        })
+    }
+
+    fn protocol(&mut self, keys: &Keys, corpus: &CorpusPlan) -> Result<Arc<Protocol>> {
+        let listed = &keys.eval.benchmarks;
+        let mut names = Vec::new();
+        for name in listed.iter() {
+            match name.0.as_str() {
+                catalogue::DEFAULT_BENCHMARKS => names.extend(corpus.default_benchmarks),
+                name => names.push(name),
+            }
+        }
+        let place = &listed.setting.place;
         let benchmarks = self
             .library
-            .benchmarks(&names, &named.origin.folder, values)
-            .map_err(|error| named.origin.error(format!("{error:#}")))?;
-        let texts = TextBenchmarks::read(values, &corpus.settings, &self.library)?;
-        let mut content: Vec<_> = benchmarks
-            .iter()
-            .map(|loaded| (loaded.benchmark.name.clone(), loaded.hash.clone()))
-            .collect();
-        content.extend(texts.sources.iter().map(|source| (source.name(), source.hash.clone())));
-        let splitting =
-            if texts.sources.is_empty() { String::new() } else { format!("{:?}", texts.words) };
-        let settings = settings::evaluation(values)?;
-        let fingerprint = blake3::hash(
-            format!("{own} {content:?} {:?} {}{splitting}", settings.candidates, settings.split)
-                .as_bytes(),
-        )
-        .to_string();
-        self.data.extend(content);
-        let method = Method {
-            settings,
-            vectors: values.get("eval.vectors"),
+            .benchmarks(names, &place.folder, keys)
+            .map_err(|error| place.locate(error))?;
+
+        let mut fingerprint = self.library.fingerprint(keys, Stage::Evaluation)?;
+        for loaded in &benchmarks {
+            fingerprint += &format!("{} {};", loaded.benchmark.name, loaded.hash);
+        }
+        fingerprint += &format!("{} {}", keys.study.select.is_empty(), keys.has_documents());
+        if !keys.eval.rated_texts.is_empty() || !keys.eval.labelled_texts.is_empty() {
+            // These texts are split as the corpus is.
+            fingerprint += &serde_json::to_string(&corpus.settings)?;
+        }
+        if let Some(known) = self.protocols.get(&fingerprint) {
+            return Ok(known.clone());
+        }
+        let protocol = Arc::new(Protocol {
+            settings: settings::evaluation(keys, &self.library.lab)?,
+            vectors: *keys.eval.vectors,
             benchmarks,
-            texts,
-            every_epoch: values.get("eval.every_epoch"),
-            fingerprint,
-        };
-        Ok(self.methods.entry(lookup).or_insert(Arc::new(method)).clone())
+            texts: TextBenchmarks::read(keys, &corpus.settings, &mut self.library)?,
+            every_epoch: *keys.eval.every_epoch,
+            fingerprint: fingerprint.clone(),
+        });
+        self.protocols.insert(fingerprint, protocol.clone());
+        Ok(protocol)
     }
 }
 
-fn check_scorable(values: &Values, settings: &ModelSettings, method: &Method) -> Result<()> {
-    let (key, problem) = if method.vectors != Scored::Input && settings.train.loss == Loss::Hs {
-        (
-            "eval.vectors",
+fn check_scorable(keys: &Keys, settings: &ModelSettings, protocol: &Protocol) -> Result<()> {
+    if protocol.vectors == Scored::Sum && !settings.train.loss.has_negatives() {
+        return Err(keys.eval.vectors.error(
             "hierarchical softmax gives words no output vectors; score \"input\", or exclude this combination",
-        )
-    } else if method.settings.remove_directions >= settings.dim {
-        ("eval.remove_directions", "eval.remove_directions must be below model.dim")
-    } else {
-        return Ok(());
-    };
-    Err(values.setting(key).origin.error(problem))
+        ));
+    }
+    if protocol.settings.remove_directions >= settings.dim {
+        return Err(keys
+            .eval
+            .remove_directions
+            .error("eval.remove_directions must be below model.dim"));
+    }
+    Ok(())
 }

@@ -4,33 +4,45 @@
 //! answered from other data.
 
 mod builder;
+mod method_1;
 mod points;
 pub mod settings;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
 use embed_core::Parallel;
+use indexmap::IndexMap;
 use subword::{ModelSettings, TrainSettings};
 
-use crate::config::Config;
+use crate::config::{Config, Keys, Setting};
 use crate::data::texts::{self, TextBenchmarks};
-use crate::data::{CorpusPlan, LoadedBenchmark, Source, Text};
-use crate::export::Format;
+use crate::data::{CorpusPlan, LoadedBenchmark, Reference, Source};
+use crate::guard::{check_apart, real_path};
 use crate::scoring::Scored;
+use crate::tables::Labels;
+use crate::{Lab, Result, models};
 use builder::Builder;
-pub use points::VARIANT;
+
+fn short_hash(prefix: char, parts: &[&str]) -> String {
+    // The letter keeps spreadsheets from reading an id as a number.
+    format!("{prefix}{}", &blake3::hash(parts.join("\0").as_bytes()).to_hex()[..15])
+}
 
 pub enum Recipe {
     Train { corpus: CorpusPlan, settings: Box<ModelSettings> },
-    Outside(Source),
+    Outside(Arc<Source>),
 }
 
 /// One model, and every way in which it is scored.
 pub struct Job {
     pub id: String,
+    /// Found only if old results are kept.
+    pub id_of_method_1: Option<String>,
     pub recipe: Recipe,
+    /// The models that it maps into memory, and so reads until it ends.
+    pub sources: Vec<Arc<Source>>,
     pub evaluations: Vec<Evaluation>,
     /// Says which trial it is for, in messages.
     pub title: String,
@@ -46,17 +58,30 @@ impl Job {
     }
 
     pub fn is_repeatable(&self) -> bool {
-        self.train_settings().is_none_or(|train| train.parallel != Parallel::Hogwild)
+        match self.train_settings().map(|train| train.parallel) {
+            None | Some(Parallel::Deterministic) => true,
+            Some(Parallel::Hogwild) => false,
+        }
+    }
+
+    /// Whether the evaluation scores the model after this epoch, where 0 is the start.
+    pub fn scores_epoch(&self, evaluation: &Evaluation, epoch: usize) -> bool {
+        let Recipe::Train { settings, .. } = &self.recipe else { return false };
+        evaluation.protocol.every_epoch || (epoch == 0 && settings.init.is_some())
+    }
+
+    pub fn check_unchanged(&self) -> Result<()> {
+        self.sources.iter().try_for_each(|source| source.check_unchanged())
     }
 }
 
 pub struct Evaluation {
     pub id: String,
-    pub method: Arc<Method>,
+    pub protocol: Arc<Protocol>,
 }
 
 /// How a model is scored.
-pub struct Method {
+pub struct Protocol {
     pub settings: eval::Settings,
     pub vectors: Scored,
     pub benchmarks: Vec<Arc<LoadedBenchmark>>,
@@ -77,54 +102,45 @@ pub struct Trial {
 
 pub struct Plan {
     pub config: Config,
+    /// Those outside the sweep and the variants.
+    pub keys: Keys,
     /// The variant and the swept keys.
-    pub columns: Vec<&'static str>,
-    /// For each setting, its label in each column.
-    pub points: Vec<Vec<String>>,
+    pub columns: Vec<String>,
+    /// The labels of each setting.
+    pub points: Vec<Labels>,
     pub n_excluded: usize,
     pub trials: Vec<Trial>,
     pub jobs: Vec<Job>,
-    pub keep_models: bool,
-    pub exports: Vec<Format>,
-    /// The content hash of each data set, by the name that it was given.
-    pub data: BTreeMap<String, String>,
+    /// Every file and folder that the plan reads.
+    pub sources: IndexMap<Reference, Arc<Source>>,
 }
 
 impl Plan {
-    pub fn new(config: Config) -> Result<Self> {
-        let seeds: Vec<u64> = config.base.get("seeds");
-        if seeds.is_empty()
-            || seeds.iter().collect::<std::collections::HashSet<_>>().len() < seeds.len()
-        {
-            return Err(config
-                .base
-                .setting("seeds")
-                .origin
-                .error("seeds must list at least one seed, and none twice"));
+    pub fn new(config: Config, lab: &Lab) -> Result<Self> {
+        let keys = config.keys();
+        let seeds = &keys.top.seeds;
+        if seeds.is_empty() || seeds.iter().collect::<HashSet<_>>().len() < seeds.len() {
+            return Err(seeds.error("seeds must list at least one seed, and none twice"));
         }
         let (points, n_excluded) = points::expand(&config, seeds.len())?;
-        let mut builder = Builder::default();
+        let mut builder = Builder::new(lab);
         for (index, point) in points.iter().enumerate() {
-            builder.add(index, point, &points::columns(&config), &seeds)?;
+            lab.check_cancelled()?;
+            builder.add(index, point)?;
         }
-        let Builder { trials, jobs, data, .. } = builder;
-        let keep_models = if config.base.is_set("output.keep_models") {
-            config.base.get("output.keep_models")
-        } else {
-            trials.len() == 1
-        };
+        let Builder { trials, jobs, library, .. } = builder;
+        library.sources.values().try_for_each(|source| source.check_unchanged())?;
         let plan = Self {
-            columns: points::columns(&config),
+            columns: points::columns(&config).into_iter().map(str::to_owned).collect(),
             points: points.into_iter().map(|point| point.labels).collect(),
-            exports: config.base.get("output.export"),
+            sources: library.sources,
             n_excluded,
             trials,
             jobs,
-            keep_models,
-            data,
+            keys,
             config,
         };
-        plan.check_study()?;
+        plan.check_names()?;
         Ok(plan)
     }
 
@@ -132,67 +148,63 @@ impl Plan {
         &self.jobs[trial.job].evaluations[trial.evaluation]
     }
 
+    /// Says which trial this is, in messages.
+    pub fn title(&self, trial: &Trial) -> String {
+        format!("{}seed={}", points::title(&self.columns, &self.points[trial.point]), trial.seed)
+    }
+
+    pub fn keeps_models(&self) -> bool {
+        let keep = &self.keys.output.keep_models;
+        if keep.is_set() { **keep } else { self.trials.len() == 1 }
+    }
+
     /// Checks the names that `[study]` and `[plot]` refer to, before anything is trained.
-    fn check_study(&self) -> Result<()> {
-        let base = &self.config.base;
-        let check = |key: &str, name: &str, known: Vec<&str>| {
+    fn check_names(&self) -> Result<()> {
+        let check = |setting: &Setting, name: &str, known: &[&str]| {
             if name.is_empty() || known.contains(&name) {
                 return Ok(());
             }
-            Err(base
-                .setting(key)
-                .origin
-                .error(format!("{key} is `{name}`, but this study has only: {}", known.join(", "))))
+            let (key, known) = (&setting.key().name, known.join(", "));
+            Err(setting.place.error(format!("{key} is `{name}`, but this study has only: {known}")))
         };
-        let variants = self
-            .config
-            .variants
-            .iter()
-            .map(|variant| &variant.name)
-            .chain(self.config.outside.iter().map(|outside| &outside.name));
-        check(
-            "study.baseline",
-            &base.get::<String>("study.baseline"),
-            variants.map(String::as_str).collect(),
-        )?;
-        check("plot.x", &base.get::<String>("plot.x"), self.columns.clone())?;
-        let methods =
-            self.jobs.iter().flat_map(|job| &job.evaluations).map(|evaluation| &evaluation.method);
-        let names: std::collections::BTreeSet<&str> = methods
-            .flat_map(|method| &method.benchmarks)
-            .map(|loaded| loaded.benchmark.name.as_str())
-            .collect();
-        check(
-            "study.select",
-            &base.get::<String>("study.select"),
-            names.iter().copied().collect(),
-        )?;
-        let names: Vec<&str> = names.into_iter().chain(texts::BENCHMARKS).collect();
-        for shown in base.get::<Vec<String>>("plot.benchmarks") {
-            let whole = names
-                .iter()
-                .find(|name| shown.strip_prefix(**name).is_some_and(|rest| rest.starts_with('/')));
-            check("plot.benchmarks", whole.map_or(&shown, |name| name), names.clone())?;
+        let Keys { study, plot, .. } = &self.keys;
+        let variants = self.config.variants.iter().map(|variant| variant.name.as_str());
+        let outside = self.config.outside.iter().map(|outside| outside.name.as_str());
+        check(&study.baseline.setting, &study.baseline, &Vec::from_iter(variants.chain(outside)))?;
+        check(&plot.x.setting, &plot.x, &Vec::from_iter(self.columns.iter().map(String::as_str)))?;
+
+        let evaluations = self.jobs.iter().flat_map(|job| &job.evaluations);
+        let loaded = evaluations.flat_map(|evaluation| &evaluation.protocol.benchmarks);
+        let names: BTreeSet<&str> = loaded.map(|loaded| loaded.benchmark.name.as_str()).collect();
+        let mut names = Vec::from_iter(names);
+        check(&study.select.setting, &study.select, &names)?;
+        names.extend(texts::BENCHMARKS);
+        for shown in plot.benchmarks.iter() {
+            let is_whole_of =
+                |name: &&&str| shown.strip_prefix(**name).is_some_and(|rest| rest.starts_with('/'));
+            let whole = names.iter().find(is_whole_of).map_or(shown.as_str(), |name| name);
+            check(&plot.benchmarks.setting, whole, &names)?;
         }
         Ok(())
     }
 
-    /// Refuses a results folder that a later run would read as text.
-    pub fn check_apart_from(&self, out: &std::path::Path) -> Result<()> {
-        let out = std::path::absolute(out)?;
-        for job in &self.jobs {
-            if let Recipe::Train { corpus: CorpusPlan { text: Text::Files(sources), .. }, .. } =
-                &job.recipe
-                && let Some(source) = sources.iter().find(|source| {
-                    source.path.is_dir()
-                        && source.path.canonicalize().is_ok_and(|folder| out.starts_with(folder))
-                })
+    /// Refuses a results folder whose `own_files`, or new ones, this run or the next would read.
+    pub fn check_apart_from(&self, out: &Path, own_files: &[String]) -> Result<()> {
+        for (reference, source) in &self.sources {
+            if let Reference::Model(typed, folder) = reference
+                && let Some(folder) = models::results_folder(&folder.join(typed))
             {
-                bail!(
-                    "the results would lie inside the corpus folder {}; choose another with --out",
+                ensure!(
+                    real_path(folder) != real_path(out),
+                    "the model `{typed}` is found by the tables that this run would replace; \
+                     choose another folder with --out, or name its file, {}",
                     source.path.display()
                 );
             }
+            check_apart(out, [source.path.as_path()])?;
+            own_files
+                .iter()
+                .try_for_each(|name| check_apart(&out.join(name), [source.path.as_path()]))?;
         }
         Ok(())
     }

@@ -2,26 +2,30 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
-
 use super::settings::has_empty_ngram_range;
-use crate::config::keys::Stage;
-use crate::config::{Axis, Config, Outside, Setting, Values, Variant};
+use crate::Result;
+use crate::config::{Axis, Config, Keys, Outside, Setting, Stage, Values, Variant};
+use crate::tables::{Labels, VARIANT};
 
 pub const MAX_TRIALS: usize = 100_000;
-/// The column that names variants and outside models.
-pub const VARIANT: &str = "variant";
 
 pub struct Point<'a> {
     pub values: Values,
     /// One for each of the study's columns; empty where a key does not concern an outside model.
-    pub labels: Vec<String>,
+    pub labels: Labels,
+    pub title: String,
     pub outside: Option<&'a Outside>,
 }
 
 pub fn columns(config: &Config) -> Vec<&'static str> {
     let named = !config.variants.is_empty() || !config.outside.is_empty();
     named.then_some(VARIANT).into_iter().chain(config.axes.iter().flat_map(Axis::names)).collect()
+}
+
+/// The labels as `column=label `, for messages.
+pub fn title(columns: &[impl std::fmt::Display], labels: &Labels) -> String {
+    let described = columns.iter().zip(labels.iter()).filter(|(_, label)| !label.is_empty());
+    described.map(|(column, label)| format!("{column}={label} ")).collect()
 }
 
 /// The points, and how many were excluded.
@@ -41,10 +45,10 @@ pub fn expand(config: &Config, n_seeds: usize) -> Result<(Vec<Point<'_>>, usize)
         .variants
         .iter()
         .flat_map(|variant| &variant.settings)
-        .find(|setting| columns.contains(&setting.key().name))
+        .find(|setting| columns.contains(&setting.key().name.as_str()))
     {
         return Err(setting
-            .origin
+            .place
             .error(format!("{} is also swept; vary it in one place", setting.key().name)));
     }
     let point = |name: &str, fixed: &[Arc<Setting>], swept: &[&Arc<Setting>], outside| {
@@ -56,7 +60,9 @@ pub fn expand(config: &Config, n_seeds: usize) -> Result<(Vec<Point<'_>>, usize)
             None if *column == VARIANT => name.to_owned(),
             None => String::new(),
         };
-        Point { labels: columns.iter().map(label).collect(), values, outside }
+        let labels = Labels(columns.iter().map(label).collect());
+        let title = title(&columns, &labels);
+        Point { labels, title, values, outside }
     };
 
     let only = [Variant { name: "trained".into(), settings: Vec::new() }];
@@ -69,10 +75,12 @@ pub fn expand(config: &Config, n_seeds: usize) -> Result<(Vec<Point<'_>>, usize)
         })
         .collect();
     let n_before = points.len();
-    let sweeps_ngrams = columns.contains(&"subword.minn") || columns.contains(&"subword.maxn");
+    let subword = config.keys().subword;
+    let sweeps_ngrams =
+        [subword.minn, subword.maxn].iter().any(|key| columns.contains(&key.name()));
     points.retain(|point| {
         !(is_excluded(config, &point.values)
-            || sweeps_ngrams && has_empty_ngram_range(&point.values))
+            || sweeps_ngrams && has_empty_ngram_range(&Keys::new(point.values.clone())))
     });
     if points.is_empty() {
         bail!("every point of the sweep is excluded, or has subword.minn above subword.maxn");
@@ -82,7 +90,7 @@ pub fn expand(config: &Config, n_seeds: usize) -> Result<(Vec<Point<'_>>, usize)
     for outside in &config.outside {
         if variants.iter().any(|variant| variant.name == outside.name) {
             return Err(outside
-                .origin
+                .place
                 .error(format!("a variant is called `{}` too; rename one", outside.name)));
         }
         let mut seen = std::collections::HashSet::new();
@@ -90,7 +98,7 @@ pub fn expand(config: &Config, n_seeds: usize) -> Result<(Vec<Point<'_>>, usize)
             let evaluation: Vec<_> = swept
                 .iter()
                 .copied()
-                .filter(|setting| setting.key().stage() == Stage::Evaluation)
+                .filter(|setting| setting.key().stage == Stage::Evaluation)
                 .collect();
             if seen.insert(evaluation.iter().map(|setting| &setting.label).collect::<Vec<_>>()) {
                 points.push(point(&outside.name, &[], &evaluation, Some(outside)));
@@ -112,6 +120,6 @@ fn grid(axes: &[Axis]) -> Vec<Vec<&Arc<Setting>>> {
 }
 
 fn is_excluded(config: &Config, values: &Values) -> bool {
-    let holds = |setting: &Arc<Setting>| values.setting(setting.key().name).value == setting.value;
+    let holds = |setting: &Arc<Setting>| values.of_same_key(setting).value == setting.value;
     config.exclusions.iter().any(|rule| rule.iter().all(|any| any.iter().any(holds)))
 }

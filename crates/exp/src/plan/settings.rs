@@ -1,157 +1,156 @@
-//! Checked config values as the libraries' typed settings.
+//! Keys as the settings of the trainer and of the evaluator.
 
 use std::sync::Arc;
 
-use anyhow::Result;
-use subword::{LockFactor, Locks, Model, ModelSettings, Ngrams, TextSettings, TrainSettings};
-use toml::Value;
+use subword::{LockFactor, Locks, Model, ModelSettings, Ngrams, TrainSettings};
 
-use crate::config::keys::INHERITED;
-use crate::config::{Setting, Values};
+use crate::config::{KeyType, Keyed, Keys};
 use crate::data::word_list;
+use crate::{Error, Lab, Result};
 
 /// Whether the n-gram range is empty, which a sweep leaves out and a single run refuses.
-pub fn has_empty_ngram_range(values: &Values) -> bool {
-    (1..values.get("subword.minn")).contains(&values.get::<u32>("subword.maxn"))
+pub fn has_empty_ngram_range(keys: &Keys) -> bool {
+    (1..*keys.subword.minn).contains(&keys.subword.maxn)
 }
 
-/// The values, with those that a starting model gives filled in.
-pub fn inherit(values: &Values, init: &Model) -> Result<Values> {
-    let mut values = values.clone();
-    let origin = values.setting("train.init").origin.clone();
-    let mut given: Vec<Option<Value>> = vec![Some((init.dim() as u32).into())];
-    given.extend(match init.ngrams() {
-        Some(ngrams) => {
-            let numbers = [*ngrams.lengths().start(), *ngrams.lengths().end(), ngrams.n_buckets()]
-                .map(|number| Some(number.into()));
-            [
-                &numbers[..],
-                &[ngrams.listed_lengths().map(Value::from), Some(ngrams.is_hashed().into())],
-            ]
-            .concat()
-        }
-        // Plain vectors start a subword model only if the config asks for one.
-        None => {
-            vec![None, INHERITED[1..].iter().all(|key| !values.is_set(key)).then_some(0.into())]
-        }
+/// The keys, with those that a starting model gives filled in.
+pub fn inherit(keys: &Keys, init: &Model) -> Keys {
+    fn fill<T: KeyType>(keys: Keys, key: &Keyed<T>, value: T) -> Keys {
+        if key.is_set() { keys } else { keys.with(key, value) }
+    }
+    let subword = &keys.subword;
+    let mut filled = fill(keys.clone(), &keys.model.dim, init.dim());
+    if let Some(ngrams) = init.ngrams() {
+        filled = fill(filled, &subword.minn, *ngrams.lengths().start());
+        filled = fill(filled, &subword.maxn, *ngrams.lengths().end());
+        filled = fill(filled, &subword.buckets, ngrams.n_buckets());
+        filled = fill(filled, &subword.lengths, ngrams.listed_lengths().unwrap_or_default());
+        return fill(filled, &subword.hashing, ngrams.is_hashed());
+    }
+    // Plain vectors start a subword model only if the config asks for one.
+    let asks = keys.values.iter().any(|setting| {
+        setting.is_set()
+            && setting.key().is_inherited
+            && setting.key().name != keys.model.dim.name()
     });
-    for (key, value) in INHERITED.into_iter().zip(given) {
-        if let Some(value) = value.filter(|_| !values.is_set(key)) {
-            values.set(&Setting::new(key, &value, &origin)?);
+    if asks { filled } else { fill(filled, &subword.maxn, 0) }
+}
+
+fn locks(keys: &Keys, lab: &Lab) -> Result<Locks> {
+    let locks = &keys.locks;
+    let factor = |key: &Keyed<f64>| LockFactor::new(**key as f32);
+    let unstated = factor(&locks.listed)?;
+    let mut listed = Vec::new();
+    if let Some(path) = locks.file.path() {
+        for (word, factor) in word_list::read(&path, lab)? {
+            // A lower-cased text has no `Paris` to lock. Labels keep their case.
+            let is_lowered = *keys.corpus.lowercase && !word.starts_with(Locks::LABEL);
+            let word = if is_lowered { word.to_lowercase() } else { word };
+            listed.push((word.into_bytes(), factor.unwrap_or(unstated)));
         }
     }
-    Ok(values)
-}
-
-fn locks(values: &Values, text: &TextSettings) -> Result<Locks> {
-    let factor = |key| LockFactor::new(values.get(key));
-    let listed = values
-        .path("locks.file")
-        .map(|path| word_list::read(&path))
-        .transpose()?
-        .unwrap_or_default();
-    let unstated = factor("locks.listed")?;
-    // A lower-cased text has no `Paris` to lock. Labels keep their case.
-    let spelled = |word: String| {
-        if text.lowercase && !word.starts_with(Locks::LABEL) { word.to_lowercase() } else { word }
-    };
     Ok(Locks {
-        pretrained: factor("locks.pretrained")?,
-        outputs: factor("locks.outputs")?,
-        words: factor("locks.words")?,
-        ngrams: factor("locks.ngrams")?,
-        documents: factor("locks.documents")?,
-        top: (
-            values.get("locks.top_words"),
-            if values.get::<u64>("locks.top_words") > 0 {
-                factor("locks.top")?
-            } else {
-                LockFactor::FROZEN
-            },
-        ),
-        listed: listed
-            .into_iter()
-            .map(|(word, factor)| (spelled(word).into_bytes(), factor.unwrap_or(unstated)))
-            .collect(),
-        own_row_only: values.get("locks.own_row_only"),
-    })
-}
-
-pub fn model(
-    values: &Values,
-    text: &TextSettings,
-    init: Option<Arc<Model>>,
-) -> Result<ModelSettings> {
-    let ngrams = values.optional("subword.maxn").map(|maxn| {
-        let is_hashed = values.get("subword.hashing");
-        // Trials that differ only in an idle key share a model, so it must not reach the file.
-        let buckets =
-            if is_hashed { values.get("subword.buckets") } else { Ngrams::default().n_buckets() };
-        let listed = values.optional::<Vec<u32>>("subword.lengths");
-        let ngrams = listed.map_or_else(
-            || Ngrams::new(values.get("subword.minn"), maxn, buckets),
-            |lengths| Ngrams::of_lengths(&lengths, buckets),
-        );
-        ngrams.map(|ngrams| if is_hashed { ngrams } else { ngrams.without_hashing() })
-    });
-    let blamed = ["subword.minn", "subword.maxn", "subword.buckets"]
-        .into_iter()
-        .find(|key| values.is_set(key))
-        .unwrap_or("subword.minn");
-    Ok(ModelSettings {
-        dim: values.get("model.dim"),
-        min_count: values.get("vocab.min_count"),
-        max_words: values.optional("vocab.max_size"),
-        ngrams: ngrams.transpose().map_err(|error| {
-            values.setting(blamed).origin.error(format!("{error}; subword.maxn = 0 turns them off"))
-        })?,
-        init,
-        warmup_epochs: values.get("train.warmup_epochs"),
-        locks: locks(values, text)?,
-        train: TrainSettings {
-            // Each trial sets its own.
-            seed: 0,
-            architecture: values.get("model.architecture"),
-            loss: values.get("model.loss"),
-            window: values.get("model.window"),
-            fixed_window: values.get("model.fixed_window"),
-            negatives: values.get("model.negatives"),
-            noise_exponent: values.get("model.noise_exponent"),
-            cbow_hidden: values.get("model.cbow_hidden"),
-            cbow_gradient: values.get("model.cbow_gradient"),
-            position_weights: values.get("model.position_weights"),
-            train_words: values.get("model.train_words"),
-            ns_saturation: values.get("model.ns_saturation"),
-            hs_saturation: values.get("model.hs_saturation"),
-            epochs: values.get("train.epochs"),
-            lr: values.get("train.lr"),
-            min_lr: values.get("train.min_lr"),
-            subsample: values.get("train.subsample"),
-            shuffle: values.get("train.shuffle"),
-            negative_sharing: values.get("train.negative_sharing"),
-            chunk: values.optional("train.chunk"),
-            lag: values.get("train.lag"),
-            parallel: values.get("train.parallel"),
-            instruction_set: None,
+        pretrained: factor(&locks.pretrained)?,
+        outputs: factor(&locks.outputs)?,
+        words: factor(&locks.words)?,
+        ngrams: factor(&locks.ngrams)?,
+        documents: factor(&locks.documents)?,
+        top: match locks.top_words.given() {
+            Some(n_words) => (n_words, factor(&locks.top)?),
+            None => Locks::default().top,
         },
+        listed,
+        own_row_only: *locks.own_row_only,
     })
 }
 
-pub fn evaluation(values: &Values) -> Result<eval::Settings> {
-    let candidates =
-        values.path("eval.candidates").map(|path| word_list::read_words(&path)).transpose()?;
+fn ngrams(keys: &Keys) -> Result<Option<Ngrams>> {
+    let subword = &keys.subword;
+    let Some(maxn) = subword.maxn.given() else { return Ok(None) };
+    // Trials that differ only in an idle key share a model, so it must not reach the file.
+    let buckets = if *subword.hashing { *subword.buckets } else { Ngrams::default().n_buckets() };
+    let ngrams = match subword.lengths.given() {
+        Some(lengths) => Ngrams::of_lengths(&lengths, buckets),
+        None => Ngrams::new(*subword.minn, maxn, buckets),
+    };
+    let ngrams = ngrams.map_err(|error| {
+        let blamed = [&subword.minn, &subword.maxn].into_iter().find(|key| key.is_set());
+        blamed
+            .unwrap_or(&subword.buckets)
+            .error(format!("{error}; subword.maxn = 0 turns them off"))
+    })?;
+    Ok(Some(if *subword.hashing { ngrams } else { ngrams.without_hashing() }))
+}
+
+fn train(keys: &Keys) -> TrainSettings {
+    let Keys { model, train, .. } = keys;
+    TrainSettings {
+        // Each trial sets its own.
+        seed: 0,
+        architecture: *model.architecture,
+        loss: *model.loss,
+        window: *model.window,
+        fixed_window: *model.fixed_window,
+        negatives: *model.negatives,
+        noise_exponent: *model.noise_exponent,
+        cbow_hidden: *model.cbow_hidden,
+        cbow_gradient: *model.cbow_gradient,
+        position_weights: *model.position_weights,
+        train_words: *model.train_words,
+        ns_saturation: *model.ns_saturation,
+        hs_saturation: *model.hs_saturation,
+        epochs: *train.epochs,
+        lr: *train.lr,
+        min_lr: *train.min_lr,
+        subsample: *train.subsample,
+        shuffle: *train.shuffle,
+        negative_sharing: *train.negative_sharing,
+        chunk: train.chunk.given(),
+        lag: *train.lag,
+        parallel: *train.parallel,
+        instruction_set: None,
+    }
+}
+
+pub fn model(keys: &Keys, init: Option<Arc<Model>>, lab: &Lab) -> Result<ModelSettings> {
+    let settings = ModelSettings {
+        dim: *keys.model.dim,
+        min_count: *keys.vocab.min_count,
+        max_words: keys.vocab.max_size.given(),
+        ngrams: ngrams(keys)?,
+        init,
+        warmup_epochs: *keys.train.warmup_epochs,
+        locks: locks(keys, lab)?,
+        train: train(keys),
+    };
+    settings.check().map_err(|error| {
+        let blamed = match error {
+            subword::Error::NoNegatives => &keys.model.negatives.setting,
+            _ => &keys.train.init.setting,
+        };
+        blamed.place.locate(Error::from(error))
+    })?;
+    Ok(settings)
+}
+
+pub fn evaluation(keys: &Keys, lab: &Lab) -> Result<eval::Settings> {
+    let eval = &keys.eval;
     Ok(eval::Settings {
-        method: values.get("eval.method"),
-        cosmul_epsilon: values.get("eval.cosmul_epsilon"),
-        oov: values.get("eval.oov"),
-        fold_case: values.get("eval.fold_case"),
-        top_words: values.get("eval.top_words"),
-        candidates,
-        top_k: values.get("eval.top_k"),
-        center: values.get("eval.center"),
-        remove_directions: values.get("eval.remove_directions"),
-        resamples: values.get("eval.resamples"),
-        split: values.get("eval.split") || values.optional::<String>("study.select").is_some(),
-        seed: values.get("eval.seed"),
+        method: *eval.method,
+        cosmul_epsilon: *eval.cosmul_epsilon as f32,
+        oov: *eval.oov,
+        fold_case: *eval.fold_case,
+        top_words: *eval.top_words,
+        candidates: eval
+            .candidates
+            .path()
+            .map(|path| word_list::read_words(&path, lab))
+            .transpose()?,
+        top_k: *eval.top_k,
+        center: *eval.center,
+        remove_directions: *eval.remove_directions,
+        resamples: *eval.resamples,
+        split: *eval.split || !keys.study.select.is_empty(),
+        seed: *eval.seed,
     })
 }

@@ -3,7 +3,7 @@
 use plotters::coord::ranged1d::Ranged;
 use plotters::coord::types::RangedCoordf64;
 
-pub struct Axis {
+pub struct Ruler {
     log: bool,
     /// In the units that are spaced evenly: logarithms on a log axis.
     range: [f64; 2],
@@ -27,7 +27,7 @@ fn tick_text(value: f64) -> String {
     }
 }
 
-impl Axis {
+impl Ruler {
     /// Covers `values` with a margin. A log axis needs them all above zero.
     pub fn new(values: impl IntoIterator<Item = f64>, log: bool) -> Self {
         let spaced = values.into_iter().map(|value| if log { value.log10() } else { value });

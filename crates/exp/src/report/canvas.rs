@@ -2,10 +2,11 @@
 
 use std::sync::Once;
 
-use anyhow::{Result, anyhow};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use crate::{Error, Result};
 
 pub const INK: RGBColor = RGBColor(34, 34, 34);
 pub const GRID: RGBColor = RGBColor(226, 226, 226);
@@ -23,7 +24,7 @@ pub const PALETTE: [RGBColor; 8] = [
 pub const TEXT_SIZE: f64 = 14.0;
 const PNG_SCALE: f64 = 2.0;
 
-pub type Place = (f64, f64);
+pub type Spot = (f64, f64);
 
 #[derive(Clone, Copy)]
 pub enum Anchor {
@@ -35,10 +36,10 @@ pub enum Anchor {
 }
 
 enum Shape {
-    Line(Vec<Place>, RGBColor, f64),
-    Area(Vec<Place>, RGBAColor),
-    Dot(Place, RGBColor),
-    Text { text: String, at: Place, anchor: Anchor, size: f64, colour: RGBColor },
+    Line(Vec<Spot>, RGBColor, f64),
+    Area(Vec<Spot>, RGBAColor),
+    Dot(Spot, RGBColor),
+    Text { text: String, at: Spot, anchor: Anchor, size: f64, colour: RGBColor },
 }
 
 pub struct Canvas {
@@ -68,26 +69,26 @@ impl Canvas {
         Self { size: (width.ceil(), height.ceil()), shapes: Vec::new() }
     }
 
-    pub fn line(&mut self, places: &[Place], colour: RGBColor, width: f64) {
+    pub fn line(&mut self, places: &[Spot], colour: RGBColor, width: f64) {
         self.shapes.push(Shape::Line(places.to_vec(), colour, width));
     }
 
-    pub fn area(&mut self, corners: Vec<Place>, colour: RGBColor, opacity: f64) {
+    pub fn area(&mut self, corners: Vec<Spot>, colour: RGBColor, opacity: f64) {
         self.shapes.push(Shape::Area(corners, colour.mix(opacity)));
     }
 
-    pub fn rectangle(&mut self, (left, top): Place, (right, bottom): Place, colour: RGBColor) {
+    pub fn rectangle(&mut self, (left, top): Spot, (right, bottom): Spot, colour: RGBColor) {
         self.area(vec![(left, top), (right, top), (right, bottom), (left, bottom)], colour, 1.0);
     }
 
-    pub fn dot(&mut self, at: Place, colour: RGBColor) {
+    pub fn dot(&mut self, at: Spot, colour: RGBColor) {
         self.shapes.push(Shape::Dot(at, colour));
     }
 
     pub fn styled_text(
         &mut self,
         text: &str,
-        at: Place,
+        at: Spot,
         anchor: Anchor,
         size: f64,
         colour: RGBColor,
@@ -102,7 +103,7 @@ impl Canvas {
         });
     }
 
-    pub fn text(&mut self, text: &str, at: Place, anchor: Anchor) {
+    pub fn text(&mut self, text: &str, at: Spot, anchor: Anchor) {
         self.styled_text(text, at, anchor, TEXT_SIZE, INK);
     }
 
@@ -113,7 +114,7 @@ impl Canvas {
     pub fn svg(&self) -> Result<String> {
         let mut svg = String::new();
         self.paint(&SVGBackend::with_string(&mut svg, self.pixels(1.0)).into_drawing_area(), 1.0)
-            .map_err(|error| anyhow!("{error}"))?;
+            .map_err(Error::invalid)?;
         Ok(svg)
     }
 
@@ -124,7 +125,7 @@ impl Canvas {
             &BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area(),
             PNG_SCALE,
         )
-        .map_err(|error| anyhow!("{error}"))?;
+        .map_err(Error::invalid)?;
         let mut png = Vec::new();
         let mut encoder = png::Encoder::new(&mut png, width, height);
         encoder.set_color(png::ColorType::Rgb);
@@ -139,8 +140,8 @@ impl Canvas {
         area: &DrawingArea<B, Shift>,
         scale: f64,
     ) -> Result<(), DrawingAreaErrorKind<B::ErrorType>> {
-        let pixel = |&(x, y): &Place| ((x * scale).round() as i32, (y * scale).round() as i32);
-        let pixels = |places: &[Place]| places.iter().map(pixel).collect::<Vec<_>>();
+        let pixel = |&(x, y): &Spot| ((x * scale).round() as i32, (y * scale).round() as i32);
+        let pixels = |places: &[Spot]| places.iter().map(pixel).collect::<Vec<_>>();
         area.fill(&WHITE)?;
         for shape in &self.shapes {
             match shape {

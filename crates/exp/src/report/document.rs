@@ -1,6 +1,6 @@
 //! One document as Markdown and as HTML, and a table as LaTeX. Users' text stays text in each.
 
-use crate::sheet::Sheet;
+use crate::tables::Sheet;
 
 pub enum Block {
     Heading(String),

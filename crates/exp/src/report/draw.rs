@@ -2,8 +2,8 @@
 
 use plotters::style::{RGBColor, WHITE};
 
-use super::axis::Axis;
-use super::canvas::{Anchor, Canvas, GRID, INK, PALETTE, Place, TEXT_SIZE, text_width};
+use super::axis::Ruler;
+use super::canvas::{Anchor, Canvas, GRID, INK, PALETTE, Spot, TEXT_SIZE, text_width};
 use super::figure::{Figure, Marks, Panel, Point, RowStyle, Scale, Value};
 
 const TITLE_SIZE: f64 = 18.0;
@@ -76,7 +76,7 @@ pub fn draw(figure: &Figure) -> Canvas {
         at.0 += width(name) + 3.0 * GAP;
         here
     };
-    let keys: Vec<Place> = figure.legend.iter().map(&mut place_key).collect();
+    let keys: Vec<Spot> = figure.legend.iter().map(&mut place_key).collect();
     let mut canvas = Canvas::new(full_width, at.1 + if keys.is_empty() { 0.0 } else { LINE });
     canvas.styled_text(&figure.title, (GAP, LINE), Anchor::Start, TITLE_SIZE, INK);
     for (index, (name, (x, y))) in figure.legend.iter().zip(keys).enumerate() {
@@ -135,7 +135,7 @@ impl Plot<'_> {
         }
     }
 
-    fn x_axis(&mut self, axis: &Axis) {
+    fn x_axis(&mut self, axis: &Ruler) {
         let mut free_from = f64::NEG_INFINITY;
         for (tick, label) in &axis.ticks {
             let x = self.x(axis.share(*tick));
@@ -148,7 +148,7 @@ impl Plot<'_> {
         self.canvas.line(&[(self.x(0.0), self.y(0.0)), (self.x(1.0), self.y(0.0))], INK, 1.0);
     }
 
-    fn y_axis(&mut self, axis: &Axis) {
+    fn y_axis(&mut self, axis: &Ruler) {
         for (tick, label) in &axis.ticks {
             let y = self.y(axis.share(*tick));
             self.canvas.line(&[(self.x(0.0), y), (self.x(1.0), y)], GRID, 1.0);
@@ -160,13 +160,13 @@ impl Plot<'_> {
         let mut xs: Vec<f64> = series.iter().flatten().map(|point| point.0).collect();
         xs.sort_by(f64::total_cmp);
         xs.dedup();
-        let mut x_axis = Axis::new(xs.iter().copied(), *scale == Scale::Log);
+        let mut x_axis = Ruler::new(xs.iter().copied(), *scale == Scale::Log);
         if let Scale::Named(names) = scale {
             x_axis.ticks = (0..).map(f64::from).zip(names.iter().cloned()).collect();
         } else if xs.len() <= 12 {
             x_axis.set_ticks(&xs);
         }
-        let y_axis = Axis::new(series.iter().flatten().flat_map(|point| point.1.extent()), false);
+        let y_axis = Ruler::new(series.iter().flatten().flat_map(|point| point.1.extent()), false);
         self.y_axis(&y_axis);
         self.x_axis(&x_axis);
         for (index, points) in series.iter().enumerate() {
@@ -198,11 +198,11 @@ impl Plot<'_> {
     }
 
     fn scatter(&mut self, points: &[Point], log_x: bool) {
-        let x_axis = Axis::new(points.iter().map(|point| point.x), log_x);
-        let y_axis = Axis::new(points.iter().map(|point| point.y), false);
+        let x_axis = Ruler::new(points.iter().map(|point| point.x), log_x);
+        let y_axis = Ruler::new(points.iter().map(|point| point.y), false);
         self.y_axis(&y_axis);
         self.x_axis(&x_axis);
-        let places: Vec<Place> = points
+        let places: Vec<Spot> = points
             .iter()
             .map(|point| (self.x(x_axis.share(point.x)), self.y(y_axis.share(point.y))))
             .collect();
@@ -257,7 +257,7 @@ impl Plot<'_> {
 
     fn rows(&mut self, rows: &[(String, Value)], style: RowStyle) {
         let zero = (style != RowStyle::Dots).then_some(0.0);
-        let axis = Axis::new(rows.iter().flat_map(|row| row.1.extent()).chain(zero), false);
+        let axis = Ruler::new(rows.iter().flat_map(|row| row.1.extent()).chain(zero), false);
         self.x_axis(&axis);
         let zero = zero.map(|zero| self.x(axis.share(zero)));
         for (index, (label, value)) in rows.iter().enumerate() {
@@ -278,7 +278,7 @@ impl Plot<'_> {
     }
 
     fn heat(&mut self, xs: &[String], ys: &[String], cells: &[Vec<Option<f64>>]) {
-        let scale = Axis::new(cells.iter().flatten().flatten().copied(), false);
+        let scale = Ruler::new(cells.iter().flatten().flatten().copied(), false);
         let (cell_width, cell_height) =
             (self.width / xs.len() as f64, self.height / ys.len() as f64);
         for (column, label) in xs.iter().enumerate() {

@@ -1,5 +1,7 @@
 //! What a figure shows, apart from how it is drawn.
 
+use crate::tables::OverSeeds;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Value {
     pub mean: f64,
@@ -7,6 +9,14 @@ pub struct Value {
 }
 
 impl Value {
+    pub fn new(mean: Option<f64>, low: Option<f64>, high: Option<f64>) -> Option<Self> {
+        Some(Self { mean: mean?, interval: low.zip(high).map(Into::into) })
+    }
+
+    pub fn of(&OverSeeds { mean, ci_low, ci_high, .. }: &OverSeeds) -> Option<Self> {
+        Self::new(mean, ci_low, ci_high)
+    }
+
     pub fn extent(self) -> [f64; 2] {
         self.interval
             .map_or([self.mean; 2], |[low, high]| [low.min(self.mean), high.max(self.mean)])

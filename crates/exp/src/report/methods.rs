@@ -2,77 +2,83 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::config::Config;
-use crate::config::keys::Stage;
+use crate::config::{Config, Keys, Stage};
 
 /// Where our defaults are not fastText's. Its other defaults equal ours.
-const FASTTEXT: [(&str, &str); 6] = [
-    ("corpus.tokenizer", "whitespace"),
-    ("model.noise_exponent", "0.5"),
-    ("train.shuffle", "false"),
-    ("train.negative_sharing", "none"),
-    ("train.chunk", "1"),
-    ("train.lag", "false"),
-];
+fn fasttext_values(keys: &Keys) -> [(&'static str, &'static str); 6] {
+    [
+        (keys.corpus.tokenizer.name(), "whitespace"),
+        (keys.model.noise_exponent.name(), "0.5"),
+        (keys.train.shuffle.name(), "false"),
+        (keys.train.negative_sharing.name(), "none"),
+        (keys.train.chunk.name(), "1"),
+        (keys.train.lag.name(), "false"),
+    ]
+}
 
 /// Stated whatever their values. Any other key is stated where it departs from fastText.
-const ALWAYS: [&str; 14] = [
-    "corpus.source",
-    "vocab.min_count",
-    "model.architecture",
-    "model.loss",
-    "model.dim",
-    "model.window",
-    "model.negatives",
-    "subword.minn",
-    "subword.maxn",
-    "subword.buckets",
-    "train.epochs",
-    "train.lr",
-    "train.subsample",
-    "seeds",
-];
+fn always_stated(keys: &Keys) -> [&'static str; 18] {
+    let Keys { top, corpus, vocab, model, subword, train, eval, .. } = keys;
+    [
+        corpus.source.name(),
+        vocab.min_count.name(),
+        model.architecture.name(),
+        model.loss.name(),
+        model.dim.name(),
+        model.window.name(),
+        model.negatives.name(),
+        subword.minn.name(),
+        subword.maxn.name(),
+        subword.buckets.name(),
+        train.epochs.name(),
+        train.lr.name(),
+        train.subsample.name(),
+        top.seeds.name(),
+        eval.method.name(),
+        eval.oov.name(),
+        eval.top_words.name(),
+        eval.fold_case.name(),
+    ]
+}
 
 pub fn paragraph(config: &Config) -> String {
     let mut varied: IndexMap<&str, IndexSet<&str>> = IndexMap::new();
     for setting in config.axes.iter().flat_map(|axis| axis.steps.iter().flatten()) {
-        varied.entry(setting.key().name).or_default().insert(&setting.label);
+        varied.entry(&setting.key().name).or_default().insert(&setting.label);
     }
     for setting in config.variants.iter().flat_map(|variant| &variant.settings) {
-        let key = setting.key().name;
+        let key = setting.key().name.as_str();
         let keeps_base = config
             .variants
             .iter()
             .any(|variant| variant.settings.iter().all(|other| other.key().name != key));
         varied.entry(key).or_default().extend(
             keeps_base
-                .then_some(config.base.setting(key).label.as_str())
+                .then_some(config.base.of_same_key(setting).label.as_str())
                 .into_iter()
                 .chain([setting.label.as_str()]),
         );
     }
     let (mut stated, mut scoring, mut departures) = (Vec::new(), Vec::new(), Vec::new());
+    let keys = config.keys();
+    let (always, of_fasttext) = (always_stated(&keys), fasttext_values(&keys));
     for setting in config.base.iter() {
-        let key = setting.key();
+        let (key, name) = (setting.key(), setting.key().name.as_str());
+        let counts = (key.applies)(&keys) && config.states(setting);
+        if !counts && !varied.contains_key(name) {
+            continue;
+        }
         let labels: Vec<&str> = varied
-            .get(key.name)
+            .get(name)
             .map_or(vec![&setting.label], |labels| labels.iter().copied().collect());
         let spoken = labels.iter().map(|&label| if label.is_empty() { "none" } else { label });
-        let said = format!("{} = {}", key.name, spoken.collect::<Vec<_>>().join(" or "));
-        let is_default = !varied.contains_key(key.name) && setting.value == key.default;
-        let theirs = FASTTEXT.iter().find(|(name, _)| *name == key.name).map(|&(_, theirs)| theirs);
-        let counts = varied.contains_key(key.name)
-            || ((key.applies)(&config.base) && config.states(key.name));
-        match (key.stage(), theirs) {
-            _ if !counts => {}
-            _ if ALWAYS.contains(&key.name) => stated.push(said),
-            (Stage::Evaluation, _)
-                if !is_default
-                    || ["eval.method", "eval.oov", "eval.top_words", "eval.fold_case"]
-                        .contains(&key.name) =>
-            {
-                scoring.push(said)
-            }
+        let said = format!("{name} = {}", spoken.collect::<Vec<_>>().join(" or "));
+        let is_default = !varied.contains_key(name) && setting.is_default();
+        let theirs =
+            of_fasttext.iter().find(|(known, _)| *known == name).map(|&(_, theirs)| theirs);
+        match (key.stage, theirs) {
+            (Stage::Evaluation, _) if !is_default || always.contains(&name) => scoring.push(said),
+            _ if always.contains(&name) => stated.push(said),
             (_, Some(theirs)) if labels != [theirs] => {
                 departures.push(format!("{said} (fastText: {theirs})"))
             }

@@ -7,24 +7,30 @@ mod draw;
 pub mod figure;
 mod figures;
 mod methods;
-pub mod study;
+mod notes;
 mod tables;
+mod view;
 
-use std::collections::HashMap;
-use std::f64::consts::LN_2;
 use std::path::Path;
 
-use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::catalogue::synthetic;
-use crate::results::folder::{Output, Written};
-use crate::scoring::cautions;
+use crate::results::folder::{Output, REPORT, Written};
+use crate::tables::{Sheet, Tables};
+use crate::{Lab, Result};
 use document::Block;
 use figure::Figure;
-use study::Study;
-use tables::tables;
-pub use tables::{main_table, selection_table};
+use tables::Exhibit;
+use view::View;
+
+/// A results folder whose figures and reports have been written.
+pub struct Report {
+    pub tables: Tables,
+    /// The main scores and any selection, rounded for reading.
+    pub headlines: Vec<Sheet>,
+    /// What a reader must know before trusting them.
+    pub notes: Vec<String>,
+}
 
 /// Longer tables are left to the CSV files.
 const MOST_ROWS: usize = 200;
@@ -38,74 +44,50 @@ pub fn render(figure: &Figure) -> Result<[Output; 2]> {
     ])
 }
 
-pub fn write(folder: &Path) -> Result<Study> {
-    let study = Study::read(folder)?;
-    let figures = figures::choose(&study);
-    let pictures: Vec<[Output; 2]> = figures.par_iter().map(render).collect::<Result<_>>()?;
-    let methods = study.config.as_ref().map(methods::paragraph);
+impl Lab {
+    /// Writes the figures and reports of a results folder.
+    pub fn report(&self, folder: &Path) -> Result<Report> {
+        let view = View::read(folder)?;
+        let figures = figures::choose(&view);
+        let pictures: Vec<[Output; 2]> = figures.par_iter().map(render).collect::<Result<_>>()?;
+        let methods = view.config.as_ref().map(methods::paragraph);
+        let notes = notes::notes(&view);
 
-    let mut blocks: Vec<Block> = [study.get::<String>("study.question")]
-        .into_iter()
-        .chain(notes(&study))
-        .filter(|text| !text.is_empty())
-        .map(Block::Paragraph)
-        .collect();
-    for (heading, explanation, mut sheet) in
-        tables(&study).into_iter().filter(|(.., sheet)| !sheet.rows.is_empty())
-    {
-        let cut = if sheet.rows.len() > MOST_ROWS {
-            format!(" The first {MOST_ROWS} rows are shown.")
-        } else {
-            String::new()
-        };
-        sheet.rows.truncate(MOST_ROWS);
-        blocks.extend([
-            Block::Heading(heading.into()),
-            Block::Paragraph(format!("{explanation}{cut}")),
-            Block::Table(sheet),
-        ]);
+        let opening = view.keys.study.question.given().into_iter().chain(notes.clone());
+        let mut blocks: Vec<Block> = opening.map(Block::Paragraph).collect();
+        blocks.extend(tables::exhibits(&view).into_iter().flat_map(exhibit_blocks));
+        if !figures.is_empty() {
+            blocks.push(Block::Heading("Figures".into()));
+        }
+        for (Figure { name, title, .. }, [(_, svg), _]) in figures.into_iter().zip(&pictures) {
+            blocks.push(Block::Figure {
+                name,
+                title,
+                svg: String::from_utf8_lossy(svg).into_owned(),
+            });
+        }
+        let mut outputs: Vec<Output> = pictures.into_iter().flatten().collect();
+        if let Some(methods) = methods {
+            outputs.push(("methods.txt".into(), format!("{methods}\n").into()));
+            blocks.extend([Block::Heading("Methods".into()), Block::Paragraph(methods)]);
+        }
+        let main_table = tables::main_table(&view);
+        outputs.push(("README.md".into(), document::markdown(&view.name, &blocks).into()));
+        outputs.push(("report.html".into(), document::html(&view.name, &blocks).into()));
+        outputs.push(("table.tex".into(), document::latex(&main_table).into()));
+        Written::new(folder, REPORT, self).replace(&outputs)?;
+        Ok(Report {
+            headlines: vec![main_table, tables::selection_table(&view)],
+            notes,
+            tables: view.tables,
+        })
     }
-    blocks.extend((!figures.is_empty()).then(|| Block::Heading("Figures".into())));
-    for (Figure { name, title, .. }, [svg, _]) in figures.into_iter().zip(&pictures) {
-        blocks.push(Block::Figure { name, title, svg: String::from_utf8(svg.1.clone())? });
-    }
-    blocks.extend(
-        methods.iter().flat_map(|methods| {
-            [Block::Heading("Methods".into()), Block::Paragraph(methods.clone())]
-        }),
-    );
-
-    let mut outputs: Vec<Output> = pictures.into_iter().flatten().collect();
-    outputs.push(("README.md".into(), document::markdown(&study.name, &blocks).into()));
-    outputs.push(("report.html".into(), document::html(&study.name, &blocks).into()));
-    outputs.push(("table.tex".into(), document::latex(&main_table(&study)).into()));
-    outputs.extend(methods.map(|methods| ("methods.txt".into(), (methods + "\n").into())));
-    Written::new(folder, "report").replace(&outputs)?;
-    Ok(study)
 }
 
-/// What a reader must know before trusting the scores.
-pub fn notes(study: &Study) -> Vec<String> {
-    let mut notes = cautions(study.sheet("scores"));
-    let is_generated = study
-        .sheet("scores")
-        .iter()
-        .any(|row| synthetic::BENCHMARKS.contains(&row.text("benchmark")));
-    if is_generated {
-        notes.push("The synthetic corpus and its benchmarks are generated, with planted meaning. They test the method, and say nothing about a real language.".into());
+fn exhibit_blocks(Exhibit { heading, mut explanation, mut sheet }: Exhibit) -> [Block; 3] {
+    if sheet.rows.len() > MOST_ROWS {
+        explanation += &format!(" The first {MOST_ROWS} rows are shown.");
+        sheet.rows.truncate(MOST_ROWS);
     }
-    let last_losses: HashMap<&str, Option<f64>> =
-        study.sheet("loss").iter().map(|row| (row.text("trial"), row.number("loss"))).collect();
-    // An untrained model has a loss of ln 2.
-    let n_unstable = last_losses.values().filter(|&&loss| loss > Some(LN_2 + 0.01)).count();
-    if n_unstable > 0 {
-        notes.push(format!(
-            "{n_unstable} of {} trials ended with a higher loss than an untrained model has; lower their train.lr.",
-            last_losses.len()
-        ));
-    }
-    if study.sheet("runs").iter().any(|run| run.text("repeatable") == "false") {
-        notes.push("Trials with train.parallel = \"hogwild\" do not repeat: another run gives other models and scores.".into());
-    }
-    notes
+    [Block::Heading(heading.into()), Block::Paragraph(explanation), Block::Table(sheet)]
 }

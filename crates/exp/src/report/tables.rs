@@ -2,161 +2,251 @@
 
 use std::collections::HashMap;
 
-use super::study::{Measure, Study};
+use super::view::View;
 use crate::scoring::{estimate_text, is_main_metric, readable};
-use crate::sheet::{Row, Sheet};
+use crate::tables::{Labels, Measure, OverSeeds, RunRow, Sheet, cell};
 
 const SMALLEST_P: f64 = 0.001;
 
-/// The scores of a lone trial, or a row for each setting.
-pub fn main_table(study: &Study) -> Sheet {
-    if !study.is_single_trial() {
-        return by_setting(study, "summary", |row| estimate_text(row, "mean"));
-    }
-    let is_shown = |row: &Row| {
-        row.text("section") == "all"
-            || study.measures.iter().any(|measure| {
-                measure.benchmark == row.text("benchmark") && measure.section == row.text("section")
-            })
-    };
-    readable(study.sheet("scores").iter().filter(is_main_metric).filter(is_shown))
+/// A table with its heading and its explanation.
+pub struct Exhibit {
+    pub heading: &'static str,
+    pub explanation: String,
+    pub sheet: Sheet,
 }
 
-/// A column for each shown measure, and a row for each setting that has any in the sheet.
-fn by_setting(study: &Study, sheet: &str, text: impl Fn(Row) -> String) -> Sheet {
-    let mut table = Sheet { columns: study.columns.clone(), rows: Vec::new() };
-    table.columns.extend(
-        study.measures.iter().map(|measure| format!("{} ({})", measure.title(), measure.metric)),
-    );
-    let by_labels = |measure: &Measure| {
-        measure
-            .rows(study.sheet(sheet))
-            .map(|row| (row.labels(&study.columns), text(row)))
-            .collect()
-    };
-    let columns: Vec<HashMap<_, _>> = study.measures.iter().map(by_labels).collect();
-    for labels in study
-        .settings
-        .iter()
-        .filter(|labels| columns.iter().any(|column| column.contains_key(*labels)))
-    {
-        table.push(&[
-            labels,
-            &columns
-                .iter()
-                .map(|column| column.get(labels).cloned().unwrap_or_default())
-                .collect::<Vec<_>>(),
-        ]);
-    }
-    table
+fn mean_text(score: &OverSeeds) -> String {
+    estimate_text(score.mean, score.ci_low, score.ci_high)
+}
+
+fn rounded(number: Option<f64>) -> String {
+    cell(number.map(|number| format!("{number:.3}")))
 }
 
 fn p_text(p: f64) -> String {
     if p < SMALLEST_P { format!("< {SMALLEST_P}") } else { format!("{p:.3}") }
 }
 
-/// The study's columns and some others of a sheet, with numbers rounded for reading.
-fn excerpt<'a>(study: &Study, rows: impl Iterator<Item = Row<'a>>, columns: &[&str]) -> Sheet {
-    let mut table = Sheet {
-        columns: study
-            .columns
-            .iter()
-            .cloned()
-            .chain(columns.iter().map(|&column| column.into()))
-            .collect(),
+/// The study's columns and `columns`, with a row for each of `rows`.
+fn listing<'a, const N: usize>(
+    view: &View,
+    columns: [&str; N],
+    rows: impl Iterator<Item = (&'a Labels, [String; N])>,
+) -> Sheet {
+    let mut sheet = Sheet {
+        columns: [&view.tables.columns[..], &columns.map(str::to_owned)].concat(),
         rows: Vec::new(),
     };
-    for row in rows {
-        let text = |&column: &&str| match row.number(column) {
-            _ if column == "mean" => estimate_text(row, column),
-            Some(p) if column == "p_holm" => p_text(p),
-            Some(number) if row.text(column).contains('.') => format!("{number:.3}"),
-            _ => row.text(column).to_owned(),
-        };
-        table.push(&[&row.labels(&study.columns), &columns.iter().map(text).collect::<Vec<_>>()]);
+    rows.for_each(|(labels, cells)| sheet.push(&[labels, &cells]));
+    sheet
+}
+
+/// A column for each shown measure, and a row for each setting that has any of `cells`.
+fn by_setting<'a>(
+    view: &View,
+    cells: impl Iterator<Item = (&'a Labels, &'a Measure, String)>,
+) -> Sheet {
+    let cells: HashMap<_, _> =
+        cells.map(|(labels, measure, text)| ((labels, measure), text)).collect();
+    let heading = |measure: &Measure| format!("{} ({})", measure.title(), measure.metric);
+    let mut sheet = Sheet { columns: view.tables.columns.clone(), rows: Vec::new() };
+    sheet.columns.extend(view.measures.iter().map(heading));
+    for labels in &view.settings {
+        let row: Vec<String> =
+            view.measures.iter().map(|measure| cell(cells.get(&(labels, measure)))).collect();
+        if row.iter().any(|text| !text.is_empty()) {
+            sheet.push(&[labels, &row]);
+        }
     }
-    table
+    sheet
 }
 
-pub fn selection_table(study: &Study) -> Sheet {
-    excerpt(study, study.sheet("best").iter(), &["benchmark", "dev", "mean", "p_holm", "verdict"])
+/// The scores of a lone trial, or a row for each setting.
+pub fn main_table(view: &View) -> Sheet {
+    if !view.is_single_trial() {
+        let rows = view.tables.summary.iter().filter(|row| view.measures.contains(&row.measure));
+        return by_setting(
+            view,
+            rows.map(|row| (&row.labels, &row.measure, mean_text(&row.score))),
+        );
+    }
+    let is_shown = |measure: Measure| {
+        is_main_metric(&measure.metric) && (measure.is_whole() || view.measures.contains(&measure))
+    };
+    readable(
+        view.tables
+            .scores
+            .iter()
+            .map(|row| &row.score)
+            .filter(|score| is_shown(Measure::of(score))),
+    )
 }
 
-/// Each table with its heading and explanation.
-pub fn tables(study: &Study) -> [(&'static str, &'static str, Sheet); 9] {
-    let all = |name| study.sheet(name).iter();
-    let with_test = |row: Row| {
-        estimate_text(row, "mean")
-            + &row
-                .number("p_holm")
-                .map(|p| format!(", p {}{}", if p < SMALLEST_P { "" } else { "= " }, p_text(p)))
-                .unwrap_or_default()
+pub fn selection_table(view: &View) -> Sheet {
+    let rows = view.tables.best.iter().map(|row| {
+        let cells = [
+            row.benchmark.clone(),
+            rounded(row.dev),
+            mean_text(&row.test),
+            cell(row.p_holm.map(p_text)),
+            row.verdict.clone(),
+        ];
+        (&row.labels, cells)
+    });
+    listing(view, ["benchmark", "dev", "mean", "p_holm", "verdict"], rows)
+}
+
+fn differences(view: &View) -> Sheet {
+    let rows = view.tables.differences.iter().filter(|row| view.measures.contains(&row.measure));
+    let test = |p: f64| format!(", p {}{}", if p < SMALLEST_P { "" } else { "= " }, p_text(p));
+    by_setting(
+        view,
+        rows.map(|row| {
+            (&row.labels, &row.measure, mean_text(&row.difference) + &cell(row.p_holm.map(test)))
+        }),
+    )
+}
+
+fn shared(view: &View) -> Sheet {
+    let rows = view.tables.shared.iter().map(|row| {
+        (
+            &row.labels,
+            [
+                row.benchmark.clone(),
+                row.shared.to_string(),
+                row.total.to_string(),
+                mean_text(&row.score),
+            ],
+        )
+    });
+    listing(view, ["benchmark", "shared", "total", "mean"], rows)
+}
+
+fn is_first_seed(view: &View, seed: u64) -> bool {
+    view.tables.runs.first().is_some_and(|run| run.seed == seed)
+}
+
+fn is_headline(measure: &Measure) -> bool {
+    measure.is_whole() && is_main_metric(&measure.metric)
+}
+
+fn coverage(view: &View) -> Sheet {
+    let rows = view.tables.scores.iter().filter(|row| {
+        !view.is_single_trial()
+            && is_first_seed(view, row.seed)
+            && is_headline(&Measure::of(&row.score))
+    });
+    let rows = rows.map(|row| {
+        let [answered, in_vocab, total] = [row.score.answered, row.score.in_vocab, row.score.total]
+            .map(|count| count.to_string());
+        (&row.labels, [row.score.benchmark.clone(), answered, in_vocab, total])
+    });
+    listing(view, ["benchmark", "answered", "in_vocab", "total"], rows)
+}
+
+fn before_training(view: &View) -> Sheet {
+    let rows = view.tables.epochs.iter().filter(|row| {
+        !view.tables.moved.is_empty()
+            && row.epoch == 0
+            && is_first_seed(view, row.seed)
+            && is_headline(&row.measure)
+    });
+    let rows = rows.map(|row| {
+        (
+            &row.labels,
+            [
+                row.measure.benchmark.clone(),
+                row.measure.metric.clone(),
+                rounded(row.value),
+                row.answered.to_string(),
+            ],
+        )
+    });
+    listing(view, ["benchmark", "metric", "value", "answered"], rows)
+}
+
+fn movement(view: &View) -> Sheet {
+    let rows = view.tables.moved.iter().filter(|row| is_first_seed(view, row.seed)).map(|row| {
+        let moved = &row.moved;
+        (
+            &row.labels,
+            [
+                moved.group.clone(),
+                moved.count.to_string(),
+                rounded(Some(moved.distance)),
+                rounded(moved.cosine_distance),
+            ],
+        )
+    });
+    listing(view, ["group", "count", "distance", "cosine_distance"], rows)
+}
+
+fn stability(view: &View) -> Sheet {
+    let rows = view
+        .tables
+        .stability
+        .iter()
+        .map(|row| (&row.labels, [rounded(Some(row.neighbour_overlap))]));
+    listing(view, ["neighbour_overlap"], rows)
+}
+
+fn failures(view: &View) -> Sheet {
+    let failed = view.tables.runs.iter().filter(|run| run.status != RunRow::OK);
+    listing(
+        view,
+        ["seed", "error"],
+        failed.map(|run| (&run.labels, [run.seed.to_string(), cell(run.error.as_ref())])),
+    )
+}
+
+/// Those that have any rows.
+pub fn exhibits(view: &View) -> Vec<Exhibit> {
+    let scores = if view.is_single_trial() {
+        "Intervals come from resampling each benchmark's word pairs. Every section and metric is in scores.csv."
+    } else {
+        "Means with 95% t intervals. They cover seeds only, not the choice of text or of test items. Every section and metric is in summary.csv."
     };
-    let first_seed = all("runs").next().map_or("", |run| run.text("seed"));
-    let is_first_whole = |row: &Row| {
-        row.text("section") == "all" && is_main_metric(row) && row.text("seed") == first_seed
-    };
-    let wholes = all("scores").filter(is_first_whole).filter(|_| !study.is_single_trial());
-    let starts = all("epochs")
-        .filter(is_first_whole)
-        .filter(|row| row.text("epoch") == "0" && !study.sheet("moved").rows.is_empty());
-    let scores = match study.is_single_trial() {
-        true => {
-            "Intervals come from resampling each benchmark's word pairs. Every section and metric is in scores.csv."
-        }
-        false => {
-            "Means with 95% t intervals. They cover seeds only, not the choice of text or of test items. Every section and metric is in summary.csv."
-        }
-    };
-    [
-        ("Scores", scores, main_table(study)),
+    let all = [
+        ("Scores", scores, main_table(view)),
         (
             "Best setting",
             "Chosen on the dev half; the mean is on the test half. A setting differs only if both a test over seeds and a test over word pairs say so, after Holm's correction.",
-            selection_table(study),
+            selection_table(view),
         ),
         (
             "Differences from the baseline",
             "Paired by seed, with 95% t intervals and Holm's correction within each column.",
-            by_setting(study, "differences", with_test),
+            differences(view),
         ),
         (
             "On shared items",
             "The settings answer different items of these benchmarks. Here they are scored on those that all answer.",
-            excerpt(study, all("shared"), &["benchmark", "shared", "total", "mean"]),
+            shared(view),
         ),
-        (
-            "Coverage",
-            "Items answered, and items wholly in the vocabulary.",
-            excerpt(study, wholes, &["benchmark", "answered", "in_vocab", "total"]),
-        ),
+        ("Coverage", "Items answered, and items wholly in the vocabulary.", coverage(view)),
         (
             "Before training",
             "The starting model's scores, for the first seed.",
-            excerpt(study, starts, &["benchmark", "metric", "value", "answered"]),
+            before_training(view),
         ),
         (
             "Movement",
             "The mean distance from the start of what the text touches, for the first seed.",
-            excerpt(
-                study,
-                all("moved").filter(|row| row.text("seed") == first_seed),
-                &["group", "count", "distance", "cosine_distance"],
-            ),
+            movement(view),
         ),
         (
             "Stability",
             "The share of a word's ten nearest neighbours on which two seeds agree.",
-            excerpt(study, all("stability"), &["neighbour_overlap"]),
+            stability(view),
         ),
-        (
-            "Failed trials",
-            "These have no scores.",
-            excerpt(
-                study,
-                all("runs").filter(|run| run.text("status") != "ok"),
-                &["seed", "error"],
-            ),
-        ),
-    ]
+        ("Failed trials", "These have no scores.", failures(view)),
+    ];
+    let filled = all.into_iter().filter(|(.., sheet)| !sheet.rows.is_empty());
+    filled
+        .map(|(heading, explanation, sheet)| Exhibit {
+            heading,
+            explanation: explanation.into(),
+            sheet,
+        })
+        .collect()
 }

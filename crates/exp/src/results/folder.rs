@@ -4,9 +4,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
 use embed_core::Error;
 use embed_core::files::write_atomically;
+
+use crate::{Lab, Result};
+
+/// The sets of files that a folder has.
+pub const TABLES: &str = "tables";
+pub const REPORT: &str = "report";
 
 /// A file name and its content.
 pub type Output = (String, Vec<u8>);
@@ -14,19 +19,20 @@ pub type Output = (String, Vec<u8>);
 /// File names, each with the hash of its content.
 type Listing = BTreeSet<(String, String)>;
 
-fn hash(content: &[u8]) -> String {
+pub fn hash(content: &[u8]) -> String {
     blake3::hash(content).to_hex()[..12].to_owned()
 }
 
 /// A set of files that is replaced as a whole.
-pub struct Written {
+pub struct Written<'a> {
+    lab: &'a Lab,
     folder: PathBuf,
     list: PathBuf,
 }
 
-impl Written {
-    pub fn new(folder: &Path, kind: &str) -> Self {
-        Self { folder: folder.to_owned(), list: folder.join(format!(".written-{kind}")) }
+impl<'a> Written<'a> {
+    pub fn new(folder: &Path, kind: &str, lab: &'a Lab) -> Self {
+        Self { lab, folder: folder.to_owned(), list: folder.join(format!(".written-{kind}")) }
     }
 
     fn listing(&self) -> Listing {
@@ -38,13 +44,30 @@ impl Written {
             .collect()
     }
 
+    pub fn names(&self) -> Vec<String> {
+        let names: BTreeSet<String> = self.listing().into_iter().map(|(name, _)| name).collect();
+        names.into_iter().collect()
+    }
+
+    /// The files as they are now.
+    pub fn read(&self) -> Result<Vec<Output>> {
+        let mut outputs = Vec::new();
+        for name in self.names() {
+            let path = self.folder.join(&name);
+            if path.exists() {
+                outputs.push((name, std::fs::read(&path).map_err(Error::io(&path))?));
+            }
+        }
+        Ok(outputs)
+    }
+
     fn note(&self, listing: &Listing) -> Result<()> {
         Ok(write_atomically(&self.list, |file| {
             listing.iter().try_for_each(|(name, hash)| writeln!(file, "{hash} {name}"))
         })?)
     }
 
-    pub fn check_free<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    pub fn check_free<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Result<()> {
         // Another runner lists a file before it writes it, so the list is read second.
         let present: Vec<&str> =
             names.into_iter().filter(|name| self.folder.join(name).exists()).collect();
@@ -66,7 +89,7 @@ impl Written {
         {
             let aside = self.folder.join(format!("edited-{hash}-{name}"));
             std::fs::rename(&path, &aside).map_err(Error::io(&path))?;
-            say!("{name} was edited, and is kept as {}", aside.display());
+            self.lab.notice(format!("{name} was edited, and is kept as {}", aside.display()));
         }
         Ok(())
     }

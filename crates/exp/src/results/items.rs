@@ -1,19 +1,19 @@
 //! Tables that need the outcome of each item: comparison on shared items, and choosing on dev.
 
-use anyhow::{Context, Result};
 use eval::{Benchmark, Half, Outcome};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::over_seeds::{BySeed, ESTIMATE_COLUMNS, estimate_cells, over_seeds, paired};
+use super::over_seeds::{BySeed, over_seeds, paired};
 use super::statistics::{bootstrap_p, holm};
 use super::{Finished, Results};
-use crate::sheet::{Sheet, cell};
+use crate::tables::{BestRow, SharedRow};
+use crate::{Error, Result};
 
 const SIGNIFICANCE: f64 = 0.05;
 
 pub struct Selection {
-    pub sheet: Sheet,
+    pub rows: Vec<BestRow>,
     /// The job of the best setting's first seed.
     pub job: usize,
 }
@@ -31,7 +31,7 @@ impl<'a> Field<'a> {
         self.results
             .store
             .outcomes(evaluation, index)
-            .context("a record vanished during the run; run again")
+            .ok_or_else(|| Error::invalid("a record vanished during the run; run again"))
     }
 
     fn covers_alike(&self) -> bool {
@@ -74,9 +74,9 @@ impl<'a> Field<'a> {
 impl Results<'_> {
     fn fields(&self) -> Vec<Field<'_>> {
         let mut fields = IndexMap::new();
-        for finished in self.trials.iter().filter(|finished| finished.job.error.is_none()) {
+        for finished in self.trials.iter().filter(|finished| finished.failure().is_none()) {
             for (index, loaded) in
-                self.plan.evaluation(finished.trial).method.benchmarks.iter().enumerate()
+                self.plan.evaluation(finished.trial).protocol.benchmarks.iter().enumerate()
             {
                 let new =
                     || Field { results: self, benchmark: &loaded.benchmark, trials: Vec::new() };
@@ -91,29 +91,22 @@ impl Results<'_> {
     }
 
     /// Where trials answer different items of a benchmark: their scores on those that all answer.
-    pub(super) fn shared(&self) -> Result<Sheet> {
-        let mut sheet = Sheet::new(&[
-            &self.plan.columns,
-            &["benchmark", "metric", "shared", "total"],
-            ESTIMATE_COLUMNS,
-        ]);
+    pub(super) fn shared(&self) -> Result<Vec<SharedRow>> {
+        let mut rows = Vec::new();
         for field in self.fields().into_iter().filter(|field| !field.covers_alike()) {
             let (items, benchmark) = (field.shared_items()?, field.benchmark);
-            let about = [
-                benchmark.name.clone(),
-                benchmark.main_metric().into(),
-                items.len().to_string(),
-                benchmark.n_items().to_string(),
-            ];
             for (point, values) in field.scores(&items)? {
-                sheet.push(&[
-                    &self.plan.points[point],
-                    &about,
-                    &estimate_cells(over_seeds(&values)),
-                ]);
+                rows.push(SharedRow {
+                    labels: self.plan.points[point].clone(),
+                    benchmark: benchmark.name.clone(),
+                    metric: benchmark.main_metric().into(),
+                    shared: items.len(),
+                    total: benchmark.n_items(),
+                    score: over_seeds(&values).into(),
+                });
             }
         }
-        Ok(sheet)
+        Ok(rows)
     }
 
     /// Chooses on the dev half of `study.select` and reports on the test half, both on shared items.
@@ -121,12 +114,12 @@ impl Results<'_> {
     /// A setting is told from the best only if the difference stands against both sources of noise:
     /// the seeds, and the benchmark's choice of word pairs.
     pub fn select(&self) -> Result<Option<Selection>> {
-        let name: String = self.plan.config.base.get("study.select");
+        let name: String = self.plan.keys.study.select.to_string();
         let Some(field) = self.fields().into_iter().find(|field| field.benchmark.name == name)
         else {
             return Ok(None);
         };
-        let settings = &self.plan.evaluation(field.trials[0].0.trial).method.settings;
+        let settings = &self.plan.evaluation(field.trials[0].0.trial).protocol.settings;
         let (shared, halves) = (field.shared_items()?, field.benchmark.halves(settings.seed));
         let [dev_items, test_items] = [Half::Dev, Half::Test].map(|half| {
             shared.iter().copied().filter(|&item| halves[item] == Some(half)).collect::<Vec<_>>()
@@ -142,7 +135,7 @@ impl Results<'_> {
                 .zip(&mut outcomes)
                 .filter(|(item, _)| test_items.binary_search(item).is_err())
                 .for_each(|(_, outcome)| outcome.value = None);
-            anyhow::Ok(outcomes)
+            Result::<_>::Ok(outcomes)
         };
         let of_best = on_test(best)?;
         let p_value = |(&point, values): (&usize, &BySeed)| {
@@ -156,32 +149,25 @@ impl Results<'_> {
         };
         let adjusted = holm(&test.iter().map(p_value).collect::<Result<Vec<_>>>()?);
 
-        let mut sheet = Sheet::new(&[
-            &self.plan.columns,
-            &["benchmark", "metric", "dev", "test_items"],
-            ESTIMATE_COLUMNS,
-            &["p_holm", "verdict"],
-        ]);
+        let mut rows = Vec::new();
         for ((&point, values), p) in test.iter().zip(adjusted) {
             let verdict = match p {
-                _ if point == best => "best on dev",
+                _ if point == best => BestRow::CHOSEN,
                 Some(p) if p < SIGNIFICANCE => "differs from the best",
                 Some(_) => "cannot be told from the best",
                 None => "not tested",
             };
-            let about = [
-                name.clone(),
-                field.benchmark.main_metric().into(),
-                cell(over_seeds(&dev[&point]).mean),
-                test_items.len().to_string(),
-            ];
-            sheet.push(&[
-                &self.plan.points[point],
-                &about,
-                &estimate_cells(over_seeds(values)),
-                &[cell(p), verdict.into()],
-            ]);
+            rows.push(BestRow {
+                labels: self.plan.points[point].clone(),
+                benchmark: name.clone(),
+                metric: field.benchmark.main_metric().into(),
+                dev: over_seeds(&dev[&point]).mean,
+                test_items: test_items.len(),
+                test: over_seeds(values).into(),
+                p_holm: p,
+                verdict: verdict.into(),
+            });
         }
-        Ok(Some(Selection { sheet, job: field.first_trial(best).0.trial.job }))
+        Ok(Some(Selection { rows, job: field.first_trial(best).0.trial.job }))
     }
 }

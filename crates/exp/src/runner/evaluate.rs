@@ -1,12 +1,12 @@
-//! Scores one model by one method.
+//! Scores one model by one protocol.
 
-use anyhow::Result;
 use embed_core::random::Key;
 use eval::{Outcome, Score, Space};
 use subword::Model;
 
 use super::store::EvaluationRecord;
-use crate::plan::Method;
+use crate::Result;
+use crate::plan::Protocol;
 use crate::scoring::with_benchmark_space;
 
 /// Stability over seeds is measured on this many words, spread over the most frequent ones.
@@ -16,10 +16,10 @@ const NEIGHBOURS: usize = 10;
 
 fn answer_all(
     space: &Space,
-    method: &Method,
+    protocol: &Protocol,
     settings: &eval::Settings,
 ) -> Result<(Vec<Vec<Outcome>>, Vec<Score>)> {
-    let benchmarks = || method.benchmarks.iter().map(|loaded| &loaded.benchmark);
+    let benchmarks = || protocol.benchmarks.iter().map(|loaded| &loaded.benchmark);
     let outcomes: Vec<_> =
         benchmarks().map(|benchmark| space.answer(benchmark)).collect::<Result<_, _>>()?;
     let scores = benchmarks()
@@ -30,19 +30,22 @@ fn answer_all(
 }
 
 /// Scores without intervals.
-pub fn quick_scores(model: &Model, method: &Method) -> Result<Vec<Score>> {
-    let settings = eval::Settings { resamples: 0, ..method.settings.clone() };
-    with_benchmark_space(model, method.vectors, &settings, |space| {
-        Ok(answer_all(space, method, &settings)?.1)
+pub fn quick_scores(model: &Model, protocol: &Protocol) -> Result<Vec<Score>> {
+    let settings = eval::Settings { resamples: 0, ..protocol.settings.clone() };
+    with_benchmark_space(model, protocol.vectors, &settings, |space| {
+        Ok(answer_all(space, protocol, &settings)?.1)
     })
 }
 
-pub fn evaluate(model: &Model, method: &Method) -> Result<(Vec<Vec<Outcome>>, EvaluationRecord)> {
-    if method.benchmarks.is_empty() {
+pub fn evaluate(
+    model: &Model,
+    protocol: &Protocol,
+) -> Result<(Vec<Vec<Outcome>>, EvaluationRecord)> {
+    if protocol.benchmarks.is_empty() {
         return Ok(Default::default());
     }
-    with_benchmark_space(model, method.vectors, &method.settings, |space| {
-        let (outcomes, scores) = answer_all(space, method, &method.settings)?;
+    with_benchmark_space(model, protocol.vectors, &protocol.settings, |space| {
+        let (outcomes, scores) = answer_all(space, protocol, &protocol.settings)?;
         let answered = |outcomes: &Vec<Outcome>| {
             let flags: Vec<u8> =
                 outcomes.iter().map(|outcome| u8::from(outcome.value.is_some())).collect();
@@ -51,14 +54,12 @@ pub fn evaluate(model: &Model, method: &Method) -> Result<(Vec<Vec<Outcome>>, Ev
         let stride = model.words().len().min(PROBED_WORDS).div_ceil(PROBES);
         let probes: Vec<&[u8]> =
             model.words().iter().take(PROBED_WORDS).step_by(stride).map(|word| &**word).collect();
-        let hashes = |nearest: Vec<eval::Neighbour>| {
-            nearest
-                .iter()
-                .map(|near| Key::new(0, "").with_bytes(&near.word).bits() as u32)
-                .collect()
-        };
-        let neighbours =
-            space.neighbours(&probes, NEIGHBOURS)?.into_iter().flatten().map(hashes).collect();
+        let short_hash = |word: &[u8]| Key::new(0, "").with_bytes(word).bits() as u32;
+        let mut neighbours = Vec::new();
+        for (&word, nearest) in probes.iter().zip(space.neighbours(&probes, NEIGHBOURS)?) {
+            let nearest = nearest.iter().flatten().map(|near| short_hash(&near.word));
+            neighbours.push(std::iter::once(short_hash(word)).chain(nearest).collect());
+        }
         let record = EvaluationRecord {
             scores,
             answered: outcomes.iter().map(answered).collect(),

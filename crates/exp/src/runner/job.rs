@@ -1,247 +1,195 @@
-//! One job: get its model, by training or from disk, then score and save what is still missing.
+//! One job: get its model, by training or from disk, then save and score what is still missing.
 
-use std::collections::BTreeMap;
-use std::time::Instant;
+use subword::Model;
 
-use anyhow::Result;
-use embed_core::Error;
-use eval::Score;
-use serde::{Deserialize, Serialize};
-use subword::{Locks, Model, ModelSettings, Training};
-
-use super::Runner;
-use super::evaluate::{evaluate, quick_scores};
+use super::evaluate::evaluate;
 use super::progress::JobProgress;
-use super::store::{EvaluationRecord, JobRecord};
-use crate::data::CorpusPlan;
+use super::store::{EvaluationRecord, JobRecord, Maker};
+use super::train::{EpochScores, Trained};
+use super::{Runner, Wanted};
+use crate::export::Format;
 use crate::plan::{Evaluation, Job, Recipe};
+use crate::{Error, ErrorKind, Result};
 
-/// By evaluation id: the scores after each epoch, where epoch 0 is the start.
-type EpochScores = BTreeMap<String, Vec<(usize, Score)>>;
-
-/// What a checkpoint holds beside the training state.
-#[derive(Serialize, Deserialize)]
-struct SoFar {
-    seconds: f64,
-    epochs: EpochScores,
+/// Whether the fault lies in a trial's own settings or model, so that the others can go on.
+pub(super) fn is_own_fault(error: &Error) -> bool {
+    match error.kind() {
+        ErrorKind::Invalid | ErrorKind::Content | ErrorKind::Diverged => true,
+        ErrorKind::Io(_) | ErrorKind::Changed | ErrorKind::OutOfMemory | ErrorKind::Cancelled => {
+            false
+        }
+    }
 }
 
 impl Runner<'_> {
-    fn missing<'j>(
-        &self,
-        job: &'j Job,
-        record: &JobRecord,
-    ) -> impl Iterator<Item = &'j Evaluation> {
+    fn missing_evaluations<'j>(&self, job: &'j Job, record: &JobRecord) -> Vec<&'j Evaluation> {
         let is_stored = |evaluation: &Evaluation| {
-            self.store.evaluation(record, evaluation).is_some()
-                && self.store.has_outcomes(evaluation)
+            self.store
+                .evaluation(record, evaluation)
+                .is_some_and(|scored| scored.error.is_some() || self.store.has_outcomes(evaluation))
         };
-        job.evaluations
-            .iter()
-            .filter(|evaluation| !is_stored(evaluation))
-            .collect::<Vec<_>>()
-            .into_iter()
+        job.evaluations.iter().filter(|evaluation| !is_stored(evaluation)).collect()
     }
 
-    /// The extensions of the files that this job should leave in `models`.
-    fn files(&self, job: &Job, keep_model: bool) -> impl Iterator<Item = &'static str> {
-        let is_trained = matches!(job.recipe, Recipe::Train { .. });
-        keep_model
-            .then_some("model")
-            .into_iter()
-            .chain(self.exports.iter().map(|format| format.extension()))
-            .filter(move |_| is_trained)
+    /// The files that this job should leave in `models`.
+    fn formats(&self, Wanted { job, keeps_model }: Wanted) -> Vec<Format> {
+        let kept = keeps_model.then_some(Format::Model);
+        match job.recipe {
+            Recipe::Train { .. } => kept.into_iter().chain(self.exports.iter().copied()).collect(),
+            Recipe::Outside(_) => Vec::new(),
+        }
     }
 
-    pub(super) fn is_finished(&self, job: &Job, keep_model: bool) -> bool {
-        self.store.job(job).is_some_and(|record| match record.error {
-            Some(_) => !record.retry,
-            None => {
-                self.missing(job, &record).next().is_none()
-                    && self
-                        .files(job, keep_model)
-                        .all(|file| self.store.model_path(job, file).exists())
+    fn is_settled(&self, record: &JobRecord, format: Format) -> bool {
+        self.store.kept(record, format.extension()).is_some()
+            || record.refused_exports.iter().any(|(extension, _)| extension == format.extension())
+    }
+
+    pub(super) fn is_finished(&self, wanted: Wanted) -> bool {
+        let Some(record) = self.store.job(wanted.job) else { return false };
+        if record.error.is_some() {
+            return !record.retry;
+        }
+        self.missing_evaluations(wanted.job, &record).is_empty()
+            && self.formats(wanted).into_iter().all(|format| self.is_settled(&record, format))
+    }
+
+    /// A fault of the trial's own is recorded. Any other, such as a full disk, is returned.
+    pub(super) fn run_job(&self, wanted: Wanted, mut progress: JobProgress) -> Result<()> {
+        let job = wanted.job;
+        let earlier = self.store.job(job);
+        let obtained = self.obtain(job, earlier.as_ref(), &mut progress);
+        // A start that changed explains any other error too.
+        job.check_unchanged()?;
+        let fault = match obtained {
+            Ok((trained, is_new)) => self.finish(wanted, trained, is_new)?,
+            Err(error) if is_own_fault(&error) => {
+                let retry = error.kind() != ErrorKind::Diverged || !job.is_repeatable();
+                let error = Some(error.to_string());
+                let failed =
+                    JobRecord { maker: Maker::trainer(), error, retry, ..JobRecord::default() };
+                self.store.put_record(&job.id, &failed)?;
+                failed.error
             }
-        })
+            Err(error) => return Err(error),
+        };
+        // There is none unless the run was long.
+        let _ = std::fs::remove_file(self.store.checkpoint_path(&job.id));
+        progress.finished(fault);
+        Ok(())
     }
 
-    /// A fault of the trial's own settings or file is recorded. Any other, such as a full disk, is returned.
-    pub(super) fn run_job(
+    /// The model, and whether it was trained just now.
+    fn obtain(
         &self,
         job: &Job,
-        keep_model: bool,
-        mut progress: JobProgress,
-    ) -> Result<()> {
-        let made = self.make(job, keep_model, &mut progress);
-        if made
-            .as_ref()
-            .err()
-            .is_none_or(|error| matches!(error.downcast_ref(), Some(Error::Diverged { .. })))
-        {
-            // There is none unless the run was long.
-            let _ = std::fs::remove_file(self.store.checkpoint_path(job));
-        }
-        let Err(error) = made else {
-            progress.finished(None);
-            return Ok(());
-        };
-        let retry = match error.downcast_ref() {
-            Some(Error::Diverged { .. }) => !job.is_repeatable(),
-            Some(Error::Invalid(_)) => true,
-            Some(Error::Content { .. }) if matches!(job.recipe, Recipe::Outside(_)) => true,
-            _ => return Err(error),
-        };
-        progress.finished(Some(&error.to_string()));
-        self.store.put_record(
-            &job.id,
-            &JobRecord { error: Some(error.to_string()), retry, ..JobRecord::default() },
-        )
-    }
-
-    fn make(&self, job: &Job, keep_model: bool, progress: &mut JobProgress) -> Result<()> {
-        let earlier = self.store.job(job).unwrap_or_default();
-        let path = self.store.model_path(job, "model");
-        let (model, mut record, mut epochs) = match &job.recipe {
-            Recipe::Outside(source) => {
-                let model = Model::open(&source.path)?;
-                source.check_unchanged()?;
-                (model, JobRecord::default(), EpochScores::new())
-            }
-            Recipe::Train { corpus, settings } => {
-                let needs_epochs = self
-                    .missing(job, &earlier)
-                    .any(|evaluation| evaluation.method.every_epoch || settings.init.is_some());
-                match Model::open(&path).ok().filter(|model| {
-                    !needs_epochs && earlier.model_hash.as_deref() == Some(model.hash())
-                }) {
-                    Some(model) => (model, earlier.clone(), EpochScores::new()),
-                    None => {
-                        let trained = self.train(job, corpus, settings, progress)?;
-                        if keep_model || path.exists() {
-                            trained.0.save(&path)?;
-                        }
-                        trained
-                    }
-                }
-            }
-        };
-        let hash = model.hash().to_owned();
-        let is_new = earlier.model_hash.as_ref() != Some(&hash);
-        record.seconds = if is_new { record.seconds } else { earlier.seconds };
-        (record.model_hash, record.n_words) = (Some(hash.clone()), Some(model.words().len()));
-
-        let is_wanted = |extension| {
-            self.files(job, keep_model).any(|file| file == extension)
-                && (is_new || !self.store.model_path(job, extension).exists())
-        };
-        for format in self.exports.iter().filter(|format| is_wanted(format.extension())) {
-            format.write(&model, &self.store.model_path(job, format.extension()))?;
-        }
-        for evaluation in self.missing(job, &record) {
-            let (outcomes, mut scored) = evaluate(&model, &evaluation.method)?;
-            let texts = &evaluation.method.texts;
-            let retrieved = match &job.recipe {
-                Recipe::Train { corpus, .. } if texts.n_retrieved > 0 => {
-                    Some(self.corpora.get(corpus)?)
-                }
-                _ => None,
-            };
-            scored.scores.extend(texts.scores(&model, retrieved.as_deref())?);
-            self.store.put_outcomes(evaluation, &outcomes)?;
-            let epochs = epochs.remove(&evaluation.id).unwrap_or_default();
-            self.store.put_record(
-                &evaluation.id,
-                &EvaluationRecord { model_hash: hash.clone(), epochs, ..scored },
-            )?;
-        }
-        self.store.put_record(&job.id, &record)
-    }
-
-    fn train(
-        &self,
-        job: &Job,
-        corpus: &CorpusPlan,
-        settings: &ModelSettings,
+        earlier: Option<&JobRecord>,
         progress: &mut JobProgress,
-    ) -> Result<(Model, JobRecord, EpochScores)> {
-        let corpus = self.corpora.get(corpus)?;
-        let started = Instant::now();
-        let mut training = Training::new(&corpus, settings)?;
-        let mut so_far =
-            SoFar { seconds: started.elapsed().as_secs_f64(), epochs: EpochScores::new() };
-        if let Some(caution) = unmatched_locks(&settings.locks, training.model())? {
-            progress.all.say(&format!("{}: {caution}", job.title));
-        }
-        let score = |model: &Model, epoch: usize, epochs: &mut EpochScores| {
-            for evaluation in job.evaluations.iter().filter(|evaluation| {
-                evaluation.method.every_epoch || (epoch == 0 && settings.init.is_some())
-            }) {
-                let scores = quick_scores(model, &evaluation.method)?;
-                epochs
-                    .entry(evaluation.id.clone())
-                    .or_default()
-                    .extend(scores.into_iter().map(|score| (epoch, score)));
+    ) -> Result<(Trained, bool)> {
+        let (corpus, settings) = match &job.recipe {
+            Recipe::Train { corpus, settings } => (corpus, settings),
+            Recipe::Outside(source) => {
+                let record = JobRecord { maker: Maker::trainer(), ..JobRecord::default() };
+                return Ok((Trained::new(Model::open(&source.path)?, record), false));
             }
-            anyhow::Ok(())
         };
-        score(training.model(), 0, &mut so_far.epochs)?;
+        if let Some(record) = earlier
+            && let Some(model) = self.kept_model(job, record)
+        {
+            return Ok((Trained::new(model, record.clone()), false));
+        }
+        let mut trained = self.train(job, corpus, settings, progress)?;
+        if let Some(earlier) =
+            earlier.filter(|earlier| earlier.model_hash == trained.record.model_hash)
+        {
+            trained.record.seconds = earlier.seconds;
+        }
+        Ok((trained, true))
+    }
 
-        let checkpoint = self.store.checkpoint_path(job);
-        if let Ok(saved) = training.resume::<SoFar>(&checkpoint) {
-            // Scores of epochs that are past cannot be made up for.
-            if so_far.epochs.keys().all(|id| saved.epochs.contains_key(id)) {
-                progress.all.say(&format!(
-                    "{}: resuming after {:.0} s of training",
-                    job.title, saved.seconds
-                ));
-                so_far = saved;
-            } else {
-                training = Training::new(&corpus, settings)?;
+    /// The kept model, unless the missing scores need it as it was during training.
+    fn kept_model(&self, job: &Job, record: &JobRecord) -> Option<Model> {
+        if self
+            .missing_evaluations(job, record)
+            .iter()
+            .any(|evaluation| job.scores_epoch(evaluation, 0))
+        {
+            return None;
+        }
+        let hash = record.model_hash.as_ref()?;
+        Model::open(&self.store.model_path(hash, Format::Model.extension()))
+            .ok()
+            .filter(|model| model.hash() == hash)
+    }
+
+    /// Saves, records and scores, in that order, so that a later fault loses no earlier work.
+    /// Returns the first fault of an export or a score.
+    fn finish(&self, wanted: Wanted, trained: Trained, is_new: bool) -> Result<Option<String>> {
+        let Trained { model, mut record, mut epochs } = trained;
+        let job = wanted.job;
+        for format in self.formats(wanted) {
+            if is_new || !self.is_settled(&record, format) {
+                self.save(job, &model, format, &mut record)?;
             }
         }
-        let n_to_train = corpus.n_tokens() as f64 * settings.train.epochs as f64;
-        let mut saved_at = Instant::now();
-        loop {
-            let started = Instant::now();
-            let Some(step) = training.step()? else { break };
-            so_far.seconds += started.elapsed().as_secs_f64();
-            progress.stepped(&step, step.done * n_to_train / so_far.seconds);
-            if step.epoch_ended {
-                score(training.model(), step.epoch, &mut so_far.epochs)?;
-            }
-            if saved_at.elapsed().as_secs_f64() >= self.checkpoint_seconds {
-                training.save_checkpoint(&checkpoint, &so_far)?;
-                saved_at = Instant::now();
-            }
+        self.store.put_record(&job.id, &record)?;
+
+        let mut fault = record.refused_exports.first().map(|(_, why)| why.clone());
+        for evaluation in self.missing_evaluations(job, &record) {
+            self.lab.check_cancelled()?;
+            let scored = self.score(job, &model, evaluation, &mut epochs);
+            job.check_unchanged()?;
+            let scored = match scored {
+                Ok(scored) => scored,
+                Err(error) if is_own_fault(&error) => EvaluationRecord {
+                    error: Some(error.to_string()),
+                    ..EvaluationRecord::default()
+                },
+                Err(error) => return Err(error),
+            };
+            fault = fault.or(scored.error.clone());
+            let (maker, model_hash) = (Maker::scorer(), model.hash().to_owned());
+            self.store
+                .put_record(&evaluation.id, &EvaluationRecord { maker, model_hash, ..scored })?;
         }
-        let record = JobRecord {
-            seconds: Some(so_far.seconds),
-            losses: training.losses().to_vec(),
-            schedule: Some(training.schedule()),
-            n_tokens: Some(corpus.n_tokens()),
-            movement: training.movement(),
-            collision_rate: training.collision_rate(),
-            ..JobRecord::default()
+        Ok(fault)
+    }
+
+    fn save(&self, job: &Job, model: &Model, format: Format, record: &mut JobRecord) -> Result<()> {
+        let path = self.store.model_path(model.hash(), format.extension());
+        let written = format.write(model, &path);
+        if let Err(changed) = job.check_unchanged() {
+            // Part of it may have come from the other start.
+            let _ = std::fs::remove_file(path);
+            return Err(changed);
+        }
+        match written {
+            Err(error) if is_own_fault(&error) => {
+                record.refused_exports.push((format.extension().into(), error.to_string()));
+                Ok(())
+            }
+            written => written,
+        }
+    }
+
+    fn score(
+        &self,
+        job: &Job,
+        model: &Model,
+        evaluation: &Evaluation,
+        epochs: &mut EpochScores,
+    ) -> Result<EvaluationRecord> {
+        let (outcomes, mut scored) = evaluate(model, &evaluation.protocol)?;
+        let texts = &evaluation.protocol.texts;
+        let retrieved = match &job.recipe {
+            Recipe::Train { corpus, .. } if texts.n_retrieved > 0 => {
+                Some(self.corpora.get(corpus)?)
+            }
+            _ => None,
         };
-        Ok((training.into_model(), record, so_far.epochs))
+        scored.scores.extend(texts.scores(model, retrieved.as_deref())?);
+        scored.epochs = epochs.remove(&evaluation.id).unwrap_or_default();
+        self.store.put_outcomes(evaluation, &outcomes)?;
+        Ok(scored)
     }
-}
-
-/// A misspelt word is not locked, so it is reported. A file in which nothing matches is the wrong one.
-fn unmatched_locks(locks: &Locks, model: &Model) -> Result<Option<String>, Error> {
-    if locks.listed.is_empty() {
-        return Ok(None);
-    }
-    let unmatched: Vec<&[u8]> = locks.unmatched(model).collect();
-    let Some(first) = unmatched.first() else { return Ok(None) };
-    let caution = format!(
-        "{} of the {} entries of locks.file are not in the model, such as `{}`",
-        unmatched.len(),
-        locks.listed.len(),
-        String::from_utf8_lossy(first)
-    );
-    if unmatched.len() == locks.listed.len() {
-        return Err(Error::Invalid(format!("{caution}; check its spelling and its columns")));
-    }
-    Ok(Some(caution))
 }

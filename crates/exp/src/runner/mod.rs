@@ -5,66 +5,85 @@ mod job;
 mod progress;
 pub mod resources;
 pub mod store;
+mod train;
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use anyhow::{Result, bail};
 use rayon::prelude::*;
 
 use crate::export::Format;
 use crate::plan::{Job, Plan};
-use progress::Progress;
-use resources::{Corpora, available_memory};
+use crate::{Error, ErrorKind, Lab, Result};
+use progress::RunProgress;
+use resources::{Corpora, Need, available_memory, size_text};
 use store::Store;
 
 pub struct Runner<'a> {
+    pub lab: &'a Lab,
     pub store: &'a Store,
     pub corpora: Corpora,
     pub exports: &'a [Format],
     pub checkpoint_seconds: f64,
 }
 
-/// A job, and whether its model is to be saved.
-pub type Wanted<'a> = (&'a Job, bool);
+#[derive(Clone, Copy)]
+pub struct Wanted<'a> {
+    pub job: &'a Job,
+    pub keeps_model: bool,
+}
+
+/// The jobs that are still to do, and what they take.
+pub struct Pending<'a> {
+    pub wanted: Vec<Wanted<'a>>,
+    pub needs: Vec<Need>,
+    /// How many repeatable jobs run at once. Whole trials scale better than the threads of one.
+    pub n_at_once: usize,
+}
 
 impl<'a> Runner<'a> {
-    pub fn new(store: &'a Store, plan: &'a Plan) -> Self {
+    pub fn new(lab: &'a Lab, store: &'a Store, plan: &'a Plan) -> Self {
         Self {
+            lab,
             store,
-            corpora: Corpora::default(),
-            exports: &plan.exports,
-            checkpoint_seconds: plan.config.base.get("output.checkpoint_seconds"),
+            corpora: Corpora::new(lab),
+            exports: &plan.keys.output.export,
+            checkpoint_seconds: *plan.keys.output.checkpoint_seconds,
         }
     }
 
-    pub fn unfinished<'j>(&self, wanted: &[Wanted<'j>]) -> Vec<Wanted<'j>> {
-        wanted
-            .par_iter()
-            .copied()
-            .filter(|&(job, keep_model)| !self.is_finished(job, keep_model))
-            .collect()
+    /// Refuses a job that the memory at hand cannot hold.
+    pub fn pending<'j>(&self, wanted: &[Wanted<'j>]) -> Result<Pending<'j>> {
+        let wanted: Vec<Wanted> =
+            wanted.par_iter().copied().filter(|&wanted| !self.is_finished(wanted)).collect();
+        let jobs: Vec<&Job> = wanted.iter().map(|wanted| wanted.job).collect();
+        let needs = self.corpora.needs(&jobs)?;
+        let Some((most, job)) =
+            needs.iter().map(|need| need.memory).zip(&jobs).max_by_key(|(memory, _)| *memory)
+        else {
+            return Ok(Pending { wanted, needs, n_at_once: 1 });
+        };
+        let available = available_memory();
+        if most > available {
+            let [most, available] = [most, available].map(size_text);
+            let problem =
+                format!("the trial {} needs about {most}, and {available} is free", job.title);
+            return Err(Error::new(ErrorKind::OutOfMemory, problem)
+                .with_remedy("lower model.dim or vocab.max_size, or raise vocab.min_count"));
+        }
+        let n_repeatable = jobs.iter().filter(|job| job.is_repeatable()).count();
+        let n_at_once =
+            rayon::current_num_threads().min(n_repeatable.max(1)).min((available / most) as usize);
+        Ok(Pending { wanted, needs, n_at_once })
     }
 
     /// Returns once each job has a record, whether this runner made it or another did.
-    pub fn run(&self, wanted: &[Wanted]) -> Result<()> {
-        let pending = self.unfinished(wanted);
-        if pending.is_empty() {
-            return Ok(());
-        }
-        self.store.prepare()?;
-        let n_workers = self.side_by_side(&pending)?;
-        let progress = Progress::new(pending.len());
-        if pending.len() < wanted.len() {
-            progress.say(&format!(
-                "{} of {} models are finished already.",
-                wanted.len() - pending.len(),
-                wanted.len()
-            ));
-        }
+    pub fn run(&self, Pending { wanted, n_at_once, .. }: Pending) -> Result<()> {
+        let progress = RunProgress::new(self.lab, wanted.len());
         // Racing threads are the point of hogwild, so such a trial gets them all.
-        let (repeatable, racing) = pending.into_iter().partition(|(job, _)| job.is_repeatable());
-        self.run_side_by_side(repeatable, n_workers, &progress)?;
+        let (repeatable, racing) =
+            wanted.into_iter().partition(|wanted| wanted.job.is_repeatable());
+        self.run_side_by_side(repeatable, n_at_once, &progress)?;
         self.run_side_by_side(racing, 1, &progress)
     }
 
@@ -72,33 +91,38 @@ impl<'a> Runner<'a> {
         &self,
         pending: Vec<Wanted>,
         n_workers: usize,
-        progress: &Progress,
+        progress: &RunProgress,
     ) -> Result<()> {
+        if pending.is_empty() {
+            return Ok(());
+        }
         // A job that another runner holds goes to the back, and is waited for when it comes up again.
         let queue =
             Mutex::new(pending.into_iter().map(|wanted| (wanted, false)).collect::<VecDeque<_>>());
         let queue = || queue.lock().expect("no holder panics");
         let next = || queue().pop_front();
-        let work = || {
-            while let Some(((job, keep_model), wait)) = next() {
-                match self.store.lock(&job.id, wait)? {
-                    None => queue().push_back(((job, keep_model), true)),
-                    Some(_held) if self.is_finished(job, keep_model) => {
-                        progress.job(&job.title).finished(None)
-                    }
-                    Some(_held) => self.run_job(job, keep_model, progress.job(&job.title))?,
+        let work = || -> Result<()> {
+            while let Some((wanted, waits)) = next() {
+                self.lab.check_cancelled()?;
+                let Job { id, title, .. } = wanted.job;
+                let held = if waits {
+                    Some(self.store.lock(id, self.lab)?)
+                } else {
+                    self.store.try_lock(id)?
+                };
+                match held {
+                    None => queue().push_back((wanted, true)),
+                    Some(_held) if self.is_finished(wanted) => progress.job(title).finished(None),
+                    Some(_held) => self.run_job(wanted, progress.job(title))?,
                 }
             }
-            anyhow::Ok(())
+            Ok(())
         };
         let n_threads = rayon::current_num_threads();
         let worker = |index: usize| {
             let share = n_threads / n_workers + usize::from(index < n_threads % n_workers);
-            rayon::ThreadPoolBuilder::new()
-                .num_threads(share)
-                .build()?
-                .install(work)
-                .inspect_err(|_| queue().clear())
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(share).build()?;
+            pool.install(work).inspect_err(|_| queue().clear())
         };
         std::thread::scope(|scope| {
             let workers: Vec<_> =
@@ -107,24 +131,5 @@ impl<'a> Runner<'a> {
                 worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             })
         })
-    }
-
-    /// How many repeatable jobs run at once. Whole trials scale better than the threads of one.
-    pub fn side_by_side(&self, pending: &[Wanted]) -> Result<usize> {
-        let jobs: Vec<&Job> = pending.iter().map(|&(job, _)| job).collect();
-        let needs = self.corpora.memory(&jobs)?;
-        let Some((&most, job)) = needs.iter().zip(&jobs).max_by_key(|(need, _)| **need) else {
-            return Ok(1);
-        };
-        let available = available_memory();
-        if most > available {
-            let [most, available] = [most, available].map(|bytes| bytes as f64 / 1e9);
-            bail!(
-                "the trial {} needs about {most:.1} GB, and {available:.1} GB is free; lower model.dim or vocab.max_size, or raise vocab.min_count",
-                job.title
-            );
-        }
-        let n_repeatable = jobs.iter().filter(|job| job.is_repeatable()).count();
-        Ok(rayon::current_num_threads().min(n_repeatable.max(1)).min((available / most) as usize))
     }
 }

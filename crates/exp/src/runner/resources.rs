@@ -3,65 +3,89 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use anyhow::Result;
-use subword::Corpus;
+use subword::{Corpus, Footprint};
 use sysinfo::{MemoryRefreshKind, Pid, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
 use crate::data::CorpusPlan;
 use crate::plan::{Job, Recipe};
+use crate::{Lab, Result};
 
-#[derive(Default)]
+/// What one job takes, in bytes.
+#[derive(Clone, Copy)]
+pub struct Need {
+    pub memory: u64,
+    /// Of its model, if that is kept.
+    pub disk: u64,
+}
+
 pub struct Corpora {
+    lab: Lab,
     read: Mutex<HashMap<String, Arc<Corpus>>>,
 }
 
 impl Corpora {
+    pub fn new(lab: &Lab) -> Self {
+        Self { lab: lab.clone(), read: Mutex::default() }
+    }
+
     pub fn get(&self, plan: &CorpusPlan) -> Result<Arc<Corpus>> {
         if let Some(corpus) = self.read.lock().expect("no holder panics").get(&plan.id) {
             return Ok(corpus.clone());
         }
-        let corpus = Arc::new(plan.read()?);
+        let corpus = Arc::new(plan.read(&self.lab)?);
         self.read.lock().expect("no holder panics").insert(plan.id.clone(), corpus.clone());
         Ok(corpus)
     }
 
-    /// Each job's peak memory in bytes, roughly. Reads the corpora, to learn their vocabularies.
-    pub fn memory(&self, jobs: &[&Job]) -> Result<Vec<u64>> {
-        const FIXED: u64 = 40 << 20;
-        let mut sizes = HashMap::new();
-        let estimate = |job: &&Job| match &job.recipe {
-            Recipe::Outside(source) => Ok(FIXED + 2 * source.path.metadata()?.len()),
-            Recipe::Train { corpus, settings } => {
-                let text = self.get(corpus)?;
-                let count = || {
-                    text.vocabulary(settings.min_count, settings.max_words)
-                        .map_or(0, |vocabulary| vocabulary.len())
-                };
-                let n_words = *sizes
-                    .entry((corpus.id.clone(), settings.min_count, settings.max_words))
-                    .or_insert_with(count);
-                let (word_rows, node_rows) = settings.train.loss.output_rows(n_words);
-                // Natural text leaves about two rows of buckets for each word, after tying.
-                let bucket_rows = settings
-                    .ngrams
-                    .as_ref()
-                    .map_or(0, |ngrams| (2 * n_words).min(ngrams.n_buckets() as usize));
-                let n_labels = if settings.train.architecture.has_documents() {
-                    text.labels().names().len()
-                } else {
-                    0
-                };
-                let n_supplied = settings.init.as_ref().map_or(0, |init| init.words().len());
-                // Scoring holds each word's vector once more. The rows of a supplied start are not
-                // tied, and are held twice to measure their movement.
-                let n_rows = 3 * n_labels
-                    + n_supplied
-                    + (2 * n_words + bucket_rows + word_rows + node_rows)
-                        * if n_supplied > 0 { 4 } else { 1 };
-                Ok(FIXED + (n_rows * settings.dim.next_multiple_of(16) * 4 + n_words * 500) as u64)
-            }
-        };
-        jobs.iter().map(estimate).collect()
+    /// Reads the corpora, to learn their vocabularies.
+    pub fn needs(&self, jobs: &[&Job]) -> Result<Vec<Need>> {
+        /// The program, a batch of text, and the figures.
+        const FIXED: u64 = 60_000_000;
+        let mut footprints = HashMap::new();
+        let mut needs = Vec::new();
+        for job in jobs {
+            self.lab.check_cancelled()?;
+            let (plan, settings) = match &job.recipe {
+                Recipe::Train { corpus, settings } => (corpus, settings),
+                Recipe::Outside(source) => {
+                    needs.push(Need { memory: FIXED + 2 * source.path.metadata()?.len(), disk: 0 });
+                    continue;
+                }
+            };
+            let corpus = self.get(plan)?;
+            let shape = (
+                (
+                    &plan.id,
+                    settings.min_count,
+                    settings.max_words,
+                    format!("{:?}", settings.ngrams),
+                ),
+                (
+                    settings.init.as_ref().map(Arc::as_ptr),
+                    settings.train.architecture.has_documents(),
+                ),
+            );
+            // Without a vocabulary the job fails by itself.
+            let footprint =
+                footprints.entry(shape).or_insert_with(|| Footprint::new(&corpus, settings).ok());
+            needs.push(match footprint {
+                Some(footprint) => Need {
+                    memory: FIXED + footprint.memory_bytes(settings),
+                    disk: footprint.file_bytes(settings),
+                },
+                None => Need { memory: FIXED, disk: 0 },
+            });
+        }
+        Ok(needs)
+    }
+}
+
+/// `1.2 GB` or `34 MB`.
+pub fn size_text(bytes: u64) -> String {
+    if bytes >= 1_000_000_000 {
+        format!("{:.1} GB", bytes as f64 / 1e9)
+    } else {
+        format!("{} MB", bytes.div_ceil(1_000_000))
     }
 }
 

@@ -1,24 +1,51 @@
 //! Finished work, a file for each piece under its id. A file is whole or absent, and one that
-//! cannot be read counts as absent.
+//! cannot be read, or that other code made, counts as absent.
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use embed_core::files::{remove_abandoned_drafts, write_atomically};
+use embed_core::files::{remove_abandoned_drafts, unseal, write_atomically, write_sealed};
 use embed_core::{Error, Schedule};
 use eval::{Outcome, Score};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::Result;
+use crate::build_info::{COMMIT, SCORER_CODE, TRAINER_CODE};
+use crate::models::kept_name;
 use crate::plan::{Evaluation, Job};
 
+/// The build that did a piece of work.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Maker {
+    pub commit: String,
+    code: String,
+}
+
+impl Maker {
+    pub fn trainer() -> Self {
+        Self { commit: COMMIT.into(), code: TRAINER_CODE.into() }
+    }
+
+    pub fn scorer() -> Self {
+        Self { commit: COMMIT.into(), code: SCORER_CODE.into() }
+    }
+
+    pub fn is_this_code(&self) -> bool {
+        [TRAINER_CODE, SCORER_CODE].contains(&self.code.as_str())
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct JobRecord {
+    pub maker: Maker,
     pub model_hash: Option<String>,
     pub error: Option<String>,
     /// The error may not recur, or is quick to meet again.
     pub retry: bool,
+    /// The extension of each export that its format cannot hold, and why.
+    pub refused_exports: Vec<(String, String)>,
     pub seconds: Option<f64>,
     pub losses: Vec<Option<f64>>,
     pub schedule: Option<Schedule>,
@@ -29,24 +56,29 @@ pub struct JobRecord {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct EvaluationRecord {
+    pub maker: Maker,
     pub model_hash: String,
+    /// Why this model cannot be scored in this way.
+    pub error: Option<String>,
     pub scores: Vec<Score>,
     /// Scores after each epoch if they were asked for, and at epoch 0 after a pretrained start.
     pub epochs: Vec<(usize, Score)>,
     /// For each benchmark, a hash of which items were answered.
     pub answered: Vec<String>,
-    /// For each probe word, short hashes of its nearest neighbours.
+    /// For some frequent words, a short hash of each and then of its nearest neighbours.
     pub neighbours: Vec<Vec<u32>>,
 }
 
 pub struct Store {
     folder: PathBuf,
+    keeps_old_results: bool,
 }
 
 impl Store {
-    pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned() }
+    pub fn new(folder: &Path, keeps_old_results: bool) -> Self {
+        Self { folder: folder.to_owned(), keeps_old_results }
     }
 
     /// Makes the folders, which stay out of git, and clears what a killed run left in them.
@@ -61,47 +93,67 @@ impl Store {
         Ok(())
     }
 
+    pub fn work_folder(&self) -> PathBuf {
+        self.folder.join(".trials")
+    }
+
     fn path(&self, id: &str, extension: &str) -> PathBuf {
-        self.folder.join(".trials").join(id).with_extension(extension)
+        self.work_folder().join(id).with_extension(extension)
     }
 
-    /// From the results folder.
-    pub fn model_name(job: &Job, extension: &str) -> String {
-        format!("models/{}.{extension}", job.id)
+    pub fn model_path(&self, model_hash: &str, extension: &str) -> PathBuf {
+        self.folder.join(kept_name(model_hash, extension))
     }
 
-    pub fn model_path(&self, job: &Job, extension: &str) -> PathBuf {
-        self.folder.join(Self::model_name(job, extension))
+    /// The name, from the results folder, of this file of the job's model, if it is there.
+    pub fn kept(&self, record: &JobRecord, extension: &str) -> Option<String> {
+        let hash = record.model_hash.as_ref()?;
+        self.model_path(hash, extension).exists().then(|| kept_name(hash, extension))
     }
 
-    pub fn checkpoint_path(&self, job: &Job) -> PathBuf {
-        self.path(&job.id, "checkpoint")
+    pub fn checkpoint_path(&self, id: &str) -> PathBuf {
+        self.path(id, "checkpoint")
     }
 
-    /// Holds `id` against other runners until the file is dropped or the process dies. Without
-    /// `wait`, gives `None` if another runner holds it.
-    pub fn lock(&self, id: &str, wait: bool) -> Result<Option<File>> {
+    pub fn accepts(&self, maker: &Maker) -> bool {
+        self.keeps_old_results || maker.is_this_code()
+    }
+
+    /// Holds `id` against other runners until the file is dropped or the process dies. Gives
+    /// `None` if another runner holds it.
+    pub fn try_lock(&self, id: &str) -> Result<Option<File>> {
         let path = self.path(id, "lock");
         let file =
             File::options().append(true).create(true).open(&path).map_err(Error::io(&path))?;
-        match if wait { file.lock().map_err(TryLockError::Error) } else { file.try_lock() } {
+        match file.try_lock() {
             Err(TryLockError::WouldBlock) => Ok(None),
             // Some cluster file systems have no locks. Work may then be done twice, but never torn.
             Err(TryLockError::Error(_)) | Ok(()) => Ok(Some(file)),
         }
     }
 
-    /// Records begin with a checksum, so that a damaged one is made again rather than believed.
+    /// The same, once the other runner lets go.
+    pub fn lock(&self, id: &str, lab: &crate::Lab) -> Result<File> {
+        loop {
+            if let Some(held) = self.try_lock(id)? {
+                return Ok(held);
+            }
+            lab.check_cancelled()?;
+            std::thread::sleep(std::time::Duration::from_millis(50));
+        }
+    }
+
     fn read(&self, id: &str, extension: &str) -> Option<Vec<u8>> {
-        let mut checksum = std::fs::read(self.path(id, extension)).ok()?;
-        let content = checksum.split_off(blake3::OUT_LEN.min(checksum.len()));
-        (blake3::hash(&content) == checksum[..]).then_some(content)
+        let mut sealed = std::fs::read(self.path(id, extension)).ok()?;
+        sealed.truncate(unseal(&sealed)?.0.len());
+        Some(sealed)
     }
 
     fn write(&self, id: &str, extension: &str, content: &[u8]) -> Result<()> {
-        Ok(write_atomically(&self.path(id, extension), |file| {
-            file.write_all(&[blake3::hash(content).as_bytes(), content].concat())
-        })?)
+        write_atomically(&self.path(id, extension), |file| {
+            write_sealed(file, |file| file.write_all(content))
+        })?;
+        Ok(())
     }
 
     fn record<T: DeserializeOwned>(&self, id: &str) -> Option<T> {
@@ -112,14 +164,20 @@ impl Store {
         self.write(id, "record", &serde_json::to_vec(record)?)
     }
 
-    pub fn job(&self, job: &Job) -> Option<JobRecord> {
+    /// Whichever code made it.
+    pub fn any_job(&self, job: &Job) -> Option<JobRecord> {
         self.record(&job.id)
+    }
+
+    pub fn job(&self, job: &Job) -> Option<JobRecord> {
+        self.any_job(job).filter(|record| self.accepts(&record.maker))
     }
 
     /// Only if it was made from the model that `job` records.
     pub fn evaluation(&self, job: &JobRecord, evaluation: &Evaluation) -> Option<EvaluationRecord> {
-        self.record(&evaluation.id)
-            .filter(|record: &EvaluationRecord| job.model_hash.as_ref() == Some(&record.model_hash))
+        let record: EvaluationRecord = self.record(&evaluation.id)?;
+        (job.model_hash.as_ref() == Some(&record.model_hash) && self.accepts(&record.maker))
+            .then_some(record)
     }
 
     /// Keeps the value of every item, for comparisons on part of a benchmark.
@@ -137,8 +195,12 @@ impl Store {
 
     /// The outcomes on the evaluation's benchmark at `index`.
     pub fn outcomes(&self, evaluation: &Evaluation, index: usize) -> Option<Vec<Outcome>> {
-        let sizes: Vec<usize> =
-            evaluation.method.benchmarks.iter().map(|loaded| loaded.benchmark.n_items()).collect();
+        let sizes: Vec<usize> = evaluation
+            .protocol
+            .benchmarks
+            .iter()
+            .map(|loaded| loaded.benchmark.n_items())
+            .collect();
         let bytes = self.read(&evaluation.id, "outcomes")?;
         let values = bytes.as_chunks().0.get(sizes[..index].iter().sum()..)?.get(..sizes[index])?;
         let outcome = |&bytes| Outcome {

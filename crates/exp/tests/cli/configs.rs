@@ -10,6 +10,8 @@ fn mistakes_point_at_their_line_and_suggest_the_remedy() {
         ("train.lr = nan", &["c.toml:2", "train.lr"]),
         ("model.loss = 'nce'", &["\"ns\", \"hs\", \"both\""]),
         ("model.dim = ", &["c.toml:2"]),
+        ("model.negatives = 0", &["c.toml:2", "model.negatives to 1 or more"]),
+        ("plot.title = 'x'", &["unknown key `plot.title`; `exp keys`"]),
         ("subword.minn = 9", &["c.toml:2", "minn <= maxn"]),
         ("seeds = [1, 1]", &["c.toml:2", "none twice"]),
         ("corpus.source = 'txt8'", &["c.toml:2", "did you mean `text8`"]),

@@ -24,9 +24,9 @@ fn planted_meaning_is_recovered_and_unseen_words_only_with_subwords() {
         );
     }
     assert!(score("subwords", "unseen") > Some(0.6) && score("words", "unseen").is_none());
-    assert!(
-        score("untrained", "similarity") < Some(0.3) && score("untrained", "unseen") < Some(0.3)
-    );
+    for benchmark in ["similarity", "unseen"] {
+        assert!(score("untrained", benchmark).unwrap() < 0.3, "{benchmark}");
+    }
 }
 
 #[test]

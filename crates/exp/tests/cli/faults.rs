@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn with_text(config: &str) -> Lab {
+pub fn with_text(config: &str) -> Lab {
     let lab = Lab::new(&format!("corpus.source = 'text'\neval.benchmarks = 'pairs'\n{config}"));
     let line = |line: usize| format!("w{} w{} w{} red green\n", line % 7, line % 11, line % 40);
     lab.write("text", (0..200).map(line).collect::<String>());

@@ -4,8 +4,12 @@ mod configs;
 mod data;
 mod faults;
 mod install;
+mod kept;
+mod library;
 mod limits;
 mod models;
+mod slurm;
+mod stored;
 mod studies;
 
 use std::collections::HashMap;
@@ -85,6 +89,19 @@ impl Lab {
     #[track_caller]
     fn ok(&self, line: &str) -> String {
         succeeded(&mut self.command(line))
+    }
+
+    /// What the command says beside its results.
+    #[track_caller]
+    fn notices(&self, line: &str) -> String {
+        let Output { status, stderr, .. } = self.command(line).output().unwrap();
+        assert!(status.success(), "{line}: {}", String::from_utf8_lossy(&stderr));
+        String::from_utf8(stderr).unwrap()
+    }
+
+    /// The model hash of each trial.
+    fn hashes(&self, folder: &str) -> Vec<String> {
+        self.column(&format!("{folder}/runs.csv"), "model_hash")
     }
 
     /// What the command says as it fails.

@@ -75,7 +75,7 @@ fn a_start_gives_its_settings_and_is_scored_and_measured() {
             && moved[1]["distance"] != "0"
     );
     lab.ok("verify results/next");
-    assert_says(&lab.fails("next.toml --set model.dim=20"), &["train.init has 16"]);
+    assert_says(&lab.fails("next.toml --set model.dim=20"), &["has 16 dimensions", "model.dim"]);
 }
 
 #[test]
@@ -148,4 +148,57 @@ fn word_vectors_label_texts_by_their_mean() {
         ["theirs", "labelled-texts", "3", "4"]
     );
     assert_eq!(score["value"], (2.0f64 / 3.0).to_string());
+}
+
+#[test]
+fn an_export_is_what_its_name_says() {
+    let lab = trained();
+    let expected = lab.piped("vectors m", "red été");
+    for (name, start) in [
+        ("v.vec.gz", &b"\x1f\x8b"[..]),
+        ("v.w2v.zst", b"\x28\xb5\x2f\xfd"),
+        ("v.txt.xz", b"\xfd7zXZ"),
+        ("v.model.bz2", b"BZh"),
+        ("v.model", b"\x89SUBWORD"),
+    ] {
+        lab.ok(&format!("export m {name}"));
+        assert!(std::fs::read(lab.path(name)).unwrap().starts_with(start), "{name}");
+        assert_eq!(lab.piped(&format!("vectors {name}"), "red été"), expected);
+    }
+    for name in ["v.ftz", "v.vec.zip", "v.npz"] {
+        assert_says(&lab.fails(&format!("export m {name}")), &["no format", "--format"]);
+        assert!(!lab.path(name).exists());
+    }
+    lab.write("blank", "a 1 0\n\u{3000} 0 1\nb 1 1\n");
+    lab.ok("export blank p.tsv");
+    assert_eq!(lab.read("p.metadata.tsv"), "a\n<U+3000>\nb\n");
+}
+
+#[test]
+fn a_model_is_a_studys_best_trial_or_a_named_one() {
+    let lab = Lab::new("");
+    let hash =
+        |model: &str| lab.ok(&format!("info {model}")).lines().last().unwrap()[5..].to_owned();
+    let study = "seeds = [1, 2]\nstudy.select = 'synthetic-similarity'\noutput.export = 'npy'\n[variants.short]\ntrain.epochs = 0\n";
+    lab.configure(study);
+    assert_says(&lab.notices("c.toml --out r"), &["not kept", "output.keep_models = true", "MB"]);
+    assert_eq!(hash("r"), lab.hashes("r")[0]);
+    lab.configure(&format!("{study}[variants.long]\ntrain.epochs = 9"));
+    lab.ok("c.toml --out r");
+    let (runs, hashes) = (lab.rows("r/runs.csv"), lab.hashes("r"));
+    assert_eq!(
+        [hash("r"), hash("r/long"), hash("r/short")],
+        [2, 2, 0].map(|run| hashes[run].clone())
+    );
+    assert!(runs.iter().all(|run| {
+        run["exports"].split(' ').filter(|file| lab.path("r").join(file).is_file()).count() == 2
+    }));
+
+    let trial = &runs[3]["trial"];
+    assert_says(&lab.fails(&format!("info r/{trial}")), &[&format!("exp rebuild r {trial}")]);
+    lab.ok(&format!("rebuild r {trial}"));
+    assert_eq!(hash(&format!("r/{trial}")), hashes[3]);
+    lab.ok("c.toml --out r --set study.select=");
+    assert_says(&lab.fails("info r"), &["2 settings", "r/short"]);
+    assert_says(&lab.fails("info r/medium"), &["no file, variant or trial `medium`"]);
 }

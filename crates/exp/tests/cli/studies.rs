@@ -96,6 +96,21 @@ fn kills_shards_rivals_and_damage_all_end_in_the_same_tables() {
 }
 
 #[test]
+fn a_killed_trial_resumes_from_its_checkpoint() {
+    let lab = Lab::new("output.checkpoint_seconds = 0\ntrain.epochs = 150\neval.benchmarks = []");
+    lab.ok("c.toml --out whole");
+    let mut run = lab.command("c.toml --out killed").stderr(Stdio::piped()).spawn().unwrap();
+    // The first epoch's checkpoint is written before the second epoch is reported.
+    let said = std::io::BufReader::new(run.stderr.take().unwrap());
+    let mut lines = std::io::BufRead::lines(said);
+    assert!(lines.any(|line| line.unwrap().starts_with("epoch 2 ")));
+    run.kill().and(run.wait()).unwrap();
+    let said = lab.notices("c.toml --out killed");
+    assert!(said.contains("resuming after") && !said.contains("epoch 1 "), "{said}");
+    assert_eq!(lab.hashes("killed"), lab.hashes("whole"));
+}
+
+#[test]
 fn a_diverging_trial_fails_alone() {
     let lab = Lab::new("output.keep_models = true\nsweep.'train.lr' = [1e6, 0.05]");
     assert_says(&lab.fails("c.toml"), &["1 of 2 trials failed", "epoch 1", "1000000"]);
@@ -187,7 +202,6 @@ fn reports_are_rebuilt_from_the_tables_and_keep_text_as_text() {
     std::fs::remove_dir_all(lab.path("r/.trials")).unwrap();
     lab.ok("report r");
     assert_eq!(files.map(|name| lab.read(&name)), before);
-    assert_says(&lab.ok("slurm c.toml --dry-run --out '$(x)' --set slurm.cpus=7 --set slurm.options=--partition=a"), &["$(x)' --threads 7", "--array=1-3", "--partition=a", "afterany"]);
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn check(target: fn(&[u8], &Path) -> bool, valid: &[u8]) {
     assert!((1..ROUNDS_PER_FILE).contains(&accepted.count()));
 }
 
-fn saved(save: impl FnOnce(&Path) -> subword::Result<()>) -> Vec<u8> {
+fn saved<E: std::fmt::Debug>(save: impl FnOnce(&Path) -> Result<(), E>) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     save(&folder.path().join("file")).unwrap();
     std::fs::read(folder.path().join("file")).unwrap()

@@ -24,8 +24,8 @@ fn seal_model(bytes: &mut [u8]) {
 fn seal_frames(mut bytes: &mut [u8]) -> Option<()> {
     loop {
         let (len, rest) = bytes.split_first_chunk_mut()?;
-        let (checksum, rest) = rest.split_at_mut_checked(blake3::OUT_LEN)?;
         let (content, rest) = rest.split_at_mut_checked(u64::from_le_bytes(*len) as usize)?;
+        let (checksum, rest) = rest.split_at_mut_checked(blake3::OUT_LEN)?;
         checksum.copy_from_slice(blake3::hash(content).as_bytes());
         bytes = rest;
     }

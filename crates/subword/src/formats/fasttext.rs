@@ -172,40 +172,56 @@ fn origin(arguments: &Arguments, tokens: u64) -> Origin {
     }
 }
 
-pub fn check_fits(model: &Model, path: &Path) -> Result<()> {
-    let inexpressible = [
-        (model.documents.is_some(), "paragraph vectors"),
-        (model.origin().is_some_and(|origin| origin.position_weights), "model.position_weights"),
-        (
-            model.ngrams().is_some_and(|ngrams| ngrams.listed_lengths().is_some()),
-            "subword.lengths with gaps",
-        ),
-        (model.ngrams().is_some_and(|ngrams| !ngrams.is_hashed()), "subword.hashing = false"),
-    ];
-    if let Some((_, setting)) = inexpressible.iter().find(|(is_used, _)| *is_used) {
-        return Err(Error::in_file(
-            path,
-            format!("a fastText file cannot express {setting}; export vec instead"),
-        ));
+/// fastText's number for an architecture, if it has one.
+fn model_code(architecture: Architecture) -> Option<i32> {
+    match architecture {
+        Architecture::SkipGram => Some(SKIP_GRAM),
+        Architecture::Cbow => Some(CBOW),
+        Architecture::Dbow | Architecture::Dm => None,
     }
-    if let Some(word) = model.words.iter().find(|word| word.contains(&0)) {
-        return Err(Error::in_file(
-            path,
-            format!("a fastText file cannot hold the word {word:?}, which has a NUL"),
-        ));
+}
+
+/// Of two losses the file names the one whose rows it holds.
+fn loss_code(loss: Loss) -> i32 {
+    match loss {
+        Loss::Ns | Loss::Both => NS,
+        Loss::Hs => HS,
     }
-    let (n_buckets, dim) =
+}
+
+/// What the model has that fastText has no way to say.
+fn inexpressible(model: &Model) -> Option<String> {
+    if model.documents.is_some() {
+        return Some("paragraph vectors".into());
+    }
+    if let Some(origin) = model.origin() {
+        if model_code(origin.architecture).is_none() {
+            return Some(format!("the architecture {:?}", origin.architecture));
+        }
+        if origin.position_weights {
+            return Some("position weights".into());
+        }
+    }
+    if let Some(ngrams) = model.ngrams()
+        && (ngrams.listed_lengths().is_some() || !ngrams.is_hashed())
+    {
+        return Some(format!("{ngrams:?}"));
+    }
+    let word = model.words.iter().find(|word| word.contains(&0))?;
+    Some(format!("the word {word:?}, which has a NUL"))
+}
+
+pub fn check_fits(model: &Model, path: &Path) -> crate::Result<()> {
+    let path = path.to_owned();
+    if let Some(what) = inexpressible(model) {
+        return Err(crate::Error::NotFasttext { path, what });
+    }
+    let (buckets, dim) =
         (u64::from(model.ngrams().map_or(0, Ngrams::n_buckets)), model.dim() as u64);
-    let n_rows = 2 * model.words.len() as u64 + n_buckets;
+    let n_rows = 2 * model.words.len() as u64 + buckets;
     if n_rows > i32::MAX as u64 || 4 * n_rows * dim > MAX_EXPORT_BYTES {
-        let [size, most] = [4 * n_rows * dim, MAX_EXPORT_BYTES].map(|bytes| bytes / 1_000_000_000);
-        return Err(Error::in_file(
-            path,
-            format!(
-                "a fastText file stores every bucket, and subword.buckets = {n_buckets} at model.dim = {dim} would take {size} GB; \
-             the limits are {most} GB and 2^31 rows, so train with fewer buckets or export vec"
-            ),
-        ));
+        let gigabytes = 4 * n_rows * dim / 1_000_000_000;
+        return Err(crate::Error::FasttextTooLarge { path, buckets, dim, gigabytes });
     }
     Ok(())
 }
@@ -213,11 +229,10 @@ pub fn check_fits(model: &Model, path: &Path) -> Result<()> {
 pub fn write(model: &Model, out: &mut dyn Write) -> io::Result<()> {
     let (n_words, dim, ngrams) = (model.words.len(), model.dim(), model.ngrams());
     let n_buckets = ngrams.map_or(0, Ngrams::n_buckets);
-    let (origin, is_hs) = (
-        model.origin(),
-        model.output_rows.is_empty()
-            && model.origin().is_some_and(|origin| origin.loss == Loss::Hs),
-    );
+    let origin = model.origin();
+    // Output rows that a start supplied stay, whatever loss trained the model last.
+    let is_hs =
+        model.output_rows.is_empty() && origin.is_some_and(|origin| loss_code(origin.loss) == HS);
     let known = |field: fn(&Origin) -> usize| {
         origin.map_or(5, |origin| field(origin).try_into().unwrap_or(i32::MAX))
     };
@@ -230,11 +245,7 @@ pub fn write(model: &Model, out: &mut dyn Write) -> io::Result<()> {
         negatives: if is_hs { 0 } else { known(|origin| origin.negatives) },
         word_ngrams: 1,
         loss: if is_hs { HS } else { NS },
-        model: if origin.is_some_and(|origin| origin.architecture == Architecture::Cbow) {
-            CBOW
-        } else {
-            SKIP_GRAM
-        },
+        model: origin.and_then(|origin| model_code(origin.architecture)).unwrap_or(SKIP_GRAM),
         buckets: n_buckets as i32,
         minn: ngrams.map_or(0, |ngrams| *ngrams.lengths().start() as i32),
         maxn: ngrams.map_or(0, |ngrams| *ngrams.lengths().end() as i32),

@@ -10,18 +10,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use embed_core::{Error, Result, files, formats};
+use embed_core::{Error, Result, Table, files, formats};
 
 use crate::Model;
-use crate::matrix::Bytes;
+use crate::matrix::{Bytes, map};
 pub use native::Peek;
-
-#[allow(unsafe_code)]
-pub(crate) fn map(file: &File) -> io::Result<Bytes> {
-    // SAFETY: the map is only read, and relies on nobody changing the file in place while it is
-    // open. We replace files by renaming, which leaves an open one as it was.
-    Ok(Arc::new(unsafe { memmap2::Mmap::map(file) }?))
-}
 
 /// Reads a format whose rows are used where they lie.
 type InPlace = fn(&Path, &Bytes) -> Result<Model>;
@@ -37,12 +30,12 @@ fn recognise(start: &[u8]) -> Option<InPlace> {
 impl Model {
     /// Opens our own file, a fastText .bin, .vec, GloVe text or word2vec binary, compressed or not.
     /// Our own file is checked against its checksum.
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path) -> crate::Result<Self> {
         if path.is_file()
             && let Ok(bytes) = File::open(path).and_then(|file| map(&file))
             && let Some(read) = recognise((*bytes).as_ref())
         {
-            return read(path, &bytes);
+            return Ok(read(path, &bytes)?);
         }
         let mut found = None;
         files::for_each_member(path, &mut |name, stream| {
@@ -59,19 +52,24 @@ impl Model {
                     .read_to_end(&mut bytes)
                     .map_err(Error::io(name))
                     .and_then(|_| read(name, &(Arc::new(bytes) as Bytes))),
-                None => formats::read_vectors(name, bytes.chain(stream))
-                    .and_then(|(words, vectors)| Self::from_vectors(words, vectors.view())),
+                None => {
+                    formats::read_vectors(name, bytes.chain(stream)).and_then(|(words, vectors)| {
+                        Self::of_rows(words, Table::from_view(vectors.view())?.into())
+                    })
+                }
             }?);
             Ok(())
         })?;
-        found.ok_or_else(|| Error::in_file(path, "the archive is empty"))
+        Ok(found.ok_or_else(|| Error::in_file(path, "the archive is empty"))?)
     }
 
-    /// Writes our own format, atomically.
-    pub fn save(&self, path: &Path) -> Result<()> {
-        let hash = files::write_atomically(path, |out| native::write(self, out))?;
-        self.hash.get_or_init(|| hash);
-        Ok(())
+    /// Writes our own format, atomically; compressed if the name says so.
+    pub fn save(&self, path: &Path) -> crate::Result<()> {
+        Ok(files::write_packed(path, |out| {
+            let hash = native::write(self, out)?;
+            self.hash.get_or_init(|| hash);
+            Ok(())
+        })?)
     }
 
     /// The BLAKE3 checksum that ends the model's own file, in hexadecimal.
@@ -81,9 +79,9 @@ impl Model {
     }
 
     /// Writes a .bin that fastText and gensim load, with the same vectors for all words.
-    pub fn save_fasttext(&self, path: &Path) -> Result<()> {
+    pub fn save_fasttext(&self, path: &Path) -> crate::Result<()> {
         fasttext::check_fits(self, path)?;
-        files::write_atomically(path, |out| fasttext::write(self, out))
+        Ok(files::write_packed(path, |out| fasttext::write(self, out))?)
     }
 }
 

@@ -1,20 +1,20 @@
 //! Our model file. `docs/formats.md` gives the layout.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use embed_core::{Error, Result, Words};
+use embed_core::{Error, Result, Words, files};
 use ndarray::Array1;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Cursor;
 use crate::documents::Documents;
-use crate::matrix::{Bytes, Matrix};
+use crate::matrix::{Bytes, Matrix, map};
 use crate::model::{BucketRows, Inputs, ZERO_ROW};
 use crate::{Model, Ngrams, Origin};
 
@@ -64,22 +64,8 @@ struct Notes {
     documents: Option<Documents>,
 }
 
-/// Hashes the bytes that pass through it.
-struct Hashing<W>(W, blake3::Hasher);
-
-impl<W: Write> Write for Hashing<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.1.update(bytes);
-        self.0.write_all(bytes).map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
-}
-
 fn put_section<'a>(
-    out: &mut impl Write,
+    out: &mut dyn Write,
     pieces: impl IntoIterator<Item = &'a [u8]>,
 ) -> io::Result<()> {
     let mut len = 0usize;
@@ -151,26 +137,27 @@ pub fn write(model: &Model, out: &mut dyn Write) -> io::Result<String> {
     };
     header.check = header.expected_check();
 
-    // The hasher is slow on small pieces.
-    let mut out = BufWriter::with_capacity(1 << 18, Hashing(out, blake3::Hasher::new()));
-    for section in [bytemuck::bytes_of(&header), &notes, bytemuck::cast_slice(&ends)] {
-        put_section(&mut out, [section])?;
-    }
-    put_section(&mut out, model.words.iter().map(|word| &**word))?;
-    put_section(&mut out, [bytemuck::cast_slice(&model.counts)])?;
-    for section in [alphabetical, renumbered(&model.word_rows), buckets, renumbered(&bucket_rows)] {
-        put_section(&mut out, [bytemuck::cast_slice(&section)])?;
-    }
-    put_section(&mut out, rows.iter().map(|&row| model.inputs.matrix.row_bytes(row)))?;
-    let zeros = vec![0; 4 * model.dim()];
-    let output_rows = model.output_rows.iter().copied().chain(model.node_rows.clone());
-    put_section(
-        &mut out,
-        output_rows.map(|row| if row == ZERO_ROW { &zeros } else { model.output.row_bytes(row) }),
-    )?;
-    let Hashing(out, hasher) = out.into_inner().map_err(io::IntoInnerError::into_error)?;
-    out.write_all(hasher.finalize().as_bytes())?;
-    Ok(hasher.finalize().to_string())
+    let checksum = files::write_sealed(out, |out| {
+        for section in [bytemuck::bytes_of(&header), &notes, bytemuck::cast_slice(&ends)] {
+            put_section(out, [section])?;
+        }
+        put_section(out, model.words.iter().map(|word| &**word))?;
+        put_section(out, [bytemuck::cast_slice(&model.counts)])?;
+        for section in
+            [alphabetical, renumbered(&model.word_rows), buckets, renumbered(&bucket_rows)]
+        {
+            put_section(out, [bytemuck::cast_slice(&section)])?;
+        }
+        put_section(out, rows.iter().map(|&row| model.inputs.matrix.row_bytes(row)))?;
+        let zeros = vec![0; 4 * model.dim()];
+        let output_rows = model.output_rows.iter().copied().chain(model.node_rows.clone());
+        put_section(
+            out,
+            output_rows
+                .map(|row| if row == ZERO_ROW { &zeros } else { model.output.row_bytes(row) }),
+        )
+    })?;
+    Ok(checksum.to_string())
 }
 
 /// Our model file, opened without reading it, to answer for a few words at once. Only the header
@@ -192,16 +179,15 @@ pub struct Peek {
 
 impl Peek {
     /// `None` if the file is in another format, is compressed, or has a table of n-grams to build.
-    pub fn open(path: &Path) -> Result<Option<Self>> {
-        let mapped = path
-            .is_file()
-            .then(|| File::open(path).and_then(|file| super::map(&file)).ok())
-            .flatten();
-        mapped
-            .filter(|bytes| (**bytes).as_ref().starts_with(&MAGIC))
-            .map(|bytes| Self::new(path, &bytes))
-            .transpose()
-            .map(|peek| peek.filter(|peek| !peek.notes.ngram_table))
+    pub fn open(path: &Path) -> crate::Result<Option<Self>> {
+        if !path.is_file() {
+            return Ok(None);
+        }
+        let Ok(bytes) = File::open(path).and_then(|file| map(&file)) else { return Ok(None) };
+        if !(*bytes).as_ref().starts_with(&MAGIC) {
+            return Ok(None);
+        }
+        Ok(Some(Self::new(path, &bytes)?).filter(|peek| !peek.notes.ngram_table))
     }
 
     fn new(name: &Path, bytes: &Bytes) -> Result<Self> {
@@ -264,7 +250,7 @@ impl Peek {
             bytes: bytes.clone(),
             header,
         };
-        if section(1, blake3::OUT_LEN)?.end != file.bytes.len() {
+        if section(1, files::SEAL_BYTES)?.end != file.bytes.len() {
             return Err(file.damaged("it goes on after its end"));
         }
         Ok(peek)
@@ -330,11 +316,8 @@ impl Peek {
 pub fn read(name: &Path, bytes: &Bytes) -> Result<Model> {
     let mut file = Peek::new(name, bytes)?;
     let whole = Cursor { name, bytes: (**bytes).as_ref(), at: 0 };
-    let (content, checksum) = whole.bytes.split_at(whole.bytes.len() - blake3::OUT_LEN);
-    let hash = blake3::Hasher::new().update_rayon(content).finalize();
-    if hash != *checksum {
-        return Err(whole.damaged("its checksum differs"));
-    }
+    let (_, hash) =
+        files::unseal(whole.bytes).ok_or_else(|| whole.damaged("its checksum differs"))?;
     let Header { n_words, n_counts, n_stored_buckets, n_word_outputs, n_node_outputs, .. } =
         file.header;
     let documents = file.notes.documents.as_ref();

@@ -3,71 +3,82 @@
 use std::fs::File;
 use std::path::Path;
 
-use embed_core::{Error, Position, Result, files};
+use embed_core::{Error, Position, files};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::identity::{self, Identity};
 use super::{Training, own_tables};
+use crate::Result;
+use crate::matrix::map;
 
-const MAGIC: &[u8] = b"subword checkpoint 1\n";
+const MAGIC: &[u8] = b"subword checkpoint 2\n";
+/// It differs in the identity alone.
+const MAGIC_OF_FORMAT_1: &[u8] = b"subword checkpoint 1\n";
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Run {
+    Current(Box<Identity>),
+    OfFormat1(String),
+}
 
 #[derive(Serialize, Deserialize)]
 struct State<T> {
-    /// Stands for the settings and the vocabulary.
-    run: String,
+    run: Run,
     warmup: Option<Position>,
     position: Position,
     notes: T,
 }
 
 impl Training<'_> {
+    fn identity(&self) -> Result<&Identity> {
+        if let Some(identity) = self.identity.get() {
+            return Ok(identity);
+        }
+        let identity = Identity::new(self.corpus, &self.settings)?;
+        Ok(self.identity.get_or_init(|| identity))
+    }
+
     /// Writes the state of the run atomically, with any `notes` of the caller's.
     pub fn save_checkpoint(&self, path: &Path, notes: &impl Serialize) -> Result<()> {
-        let warmup = self.warmup.as_ref().map(|warmup| warmup.position.clone());
         let state = State {
-            run: self.identity.clone(),
-            warmup,
+            run: Run::Current(self.identity()?.clone().into()),
+            warmup: self.warmup.as_ref().map(|warmup| warmup.position.clone()),
             position: self.trainer.position.clone(),
             notes,
         };
         files::write_atomically(path, |file| {
-            let mut hasher = blake3::Hasher::new();
-            for part in [
-                MAGIC,
-                self.model.inputs.matrix.own.bytes(),
-                self.model.output.own.bytes(),
-                &serde_json::to_vec(&state)?,
-            ] {
-                hasher.update_rayon(part);
-                file.write_all(part)?;
-            }
-            file.write_all(hasher.finalize().as_bytes())
-        })
+            files::write_sealed(file, |file| {
+                file.write_all(MAGIC)?;
+                file.write_all(self.model.inputs.matrix.own.bytes())?;
+                file.write_all(self.model.output.own.bytes())?;
+                Ok(serde_json::to_writer(file, &state)?)
+            })
+        })?;
+        Ok(())
     }
 
     /// Takes up a checkpoint of the same run and returns its notes. After an error nothing has changed.
     pub fn resume<T: DeserializeOwned>(&mut self, path: &Path) -> Result<T> {
-        let bytes = File::open(path)
-            .and_then(|file| crate::formats::map(&file))
-            .map_err(Error::io(path))?;
-        let [input, output] = own_tables(&mut self.model);
-        let parts = || {
-            let (content, checksum) =
-                (*bytes).as_ref().split_last_chunk::<{ blake3::OUT_LEN }>()?;
-            let (input, rest) =
-                content.strip_prefix(MAGIC)?.split_at_checked(input.bytes().len())?;
-            let (output, state) = rest.split_at_checked(output.bytes().len())?;
-            let state: State<T> = serde_json::from_slice(state).ok()?;
-            (state.run == self.identity
-                && blake3::Hasher::new().update_rayon(content).finalize() == *checksum)
-                .then_some((input, output, state))
+        let bytes = File::open(path).and_then(|file| map(&file)).map_err(Error::io(path))?;
+        let unfit = || {
+            let problem =
+                "this checkpoint is damaged or belongs to another run; train from the start";
+            Error::in_file(path, problem)
         };
-        let (saved_input, saved_output, state) = parts().ok_or_else(|| {
-            Error::in_file(
-                path,
-                "this checkpoint is damaged or belongs to another run; train from the start",
-            )
-        })?;
+        let ([saved_input, saved_output], state) =
+            self.split::<T>((*bytes).as_ref()).ok_or_else(unfit)?;
+        let is_ours = match &state.run {
+            Run::Current(theirs) => self.identity()?.is_same(theirs),
+            Run::OfFormat1(theirs) => {
+                *theirs == identity::of_format_1(&self.settings, &self.vocabulary)
+            }
+        };
+        if !is_ours {
+            return Err(unfit().into());
+        }
+        let [input, output] = own_tables(&mut self.model);
         input.bytes_mut().copy_from_slice(saved_input);
         output.bytes_mut().copy_from_slice(saved_output);
         self.trainer.position = state.position;
@@ -75,5 +86,14 @@ impl Training<'_> {
             warmup.position = position;
         }
         Ok(state.notes)
+    }
+
+    /// The two tables and the state, if the file is whole and its tables are the size of ours.
+    fn split<'f, T: DeserializeOwned>(&self, file: &'f [u8]) -> Option<([&'f [u8]; 2], State<T>)> {
+        let (content, _) = files::unseal(file)?;
+        let rest = content.strip_prefix(MAGIC).or(content.strip_prefix(MAGIC_OF_FORMAT_1))?;
+        let (input, rest) = rest.split_at_checked(self.model.inputs.matrix.own.bytes().len())?;
+        let (output, state) = rest.split_at_checked(self.model.output.own.bytes().len())?;
+        Some(([input, output], serde_json::from_slice(state).ok()?))
     }
 }

@@ -1,16 +1,20 @@
 //! From a corpus to a model.
 
 mod checkpoint;
+mod footprint;
+mod identity;
 mod layout;
 mod locks;
 mod movement;
 mod start;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use embed_core::{Corpus, Progress, Result, Schedule, TrainSettings, Trainer, Vocabulary, Words};
+use embed_core::{Corpus, Progress, Schedule, TrainSettings, Trainer, Vocabulary, Words};
 
-use crate::{Model, Ngrams};
+use crate::{Model, Ngrams, Result};
+pub use footprint::Footprint;
+use identity::Identity;
 pub use locks::Locks;
 pub use movement::Movement;
 use movement::Watch;
@@ -60,13 +64,15 @@ pub struct Training<'a> {
     model: Model,
     vocabulary: Vocabulary,
     watch: Option<Watch>,
-    /// Tells this run's checkpoints from those of others.
-    identity: String,
+    corpus: &'a Corpus,
+    settings: ModelSettings,
+    /// Found only for a checkpoint, since it reads the whole text and the whole start.
+    identity: OnceLock<Identity>,
 }
 
 impl<'a> Training<'a> {
     pub fn new(corpus: &'a Corpus, settings: &ModelSettings) -> Result<Self> {
-        settings.check_init()?;
+        settings.check()?;
         let none = Words::default();
         let known = settings.init.as_ref().map_or(&none, |init| init.words());
         let vocabulary = corpus.vocabulary_with(known, settings.min_count, settings.max_words)?;
@@ -83,28 +89,22 @@ impl<'a> Training<'a> {
             && !start.has_outputs
             && settings.warmup_epochs > 0
             && settings.train.epochs > 0;
-        let warmup = needs_warmup.then(|| {
+        let mut warmup = None;
+        if needs_warmup {
             let train = TrainSettings { epochs: settings.warmup_epochs, ..settings.train.clone() };
-            Trainer::new(corpus, &vocabulary, layout.inputs.frozen(), train)
-        });
+            let trainer = Trainer::new(corpus, &vocabulary, layout.inputs.frozen(), train)?;
+            warmup.insert(trainer).lock_outputs(start.output_locks.clone());
+        }
         let watch = (settings.init.is_some() || settings.locks != Locks::default())
             .then(|| Watch::new(&start.model, vocabulary.words(), &layout, settings));
         let mut trainer = Trainer::new(corpus, &vocabulary, layout.inputs, settings.train.clone())?;
         trainer.lock_outputs(start.output_locks);
-        // A run may resume on another processor.
-        let portable = ModelSettings {
-            train: TrainSettings { instruction_set: None, ..settings.train.clone() },
-            ..settings.clone()
-        };
-        let identity = blake3::Hasher::new()
-            .update(format!("{portable:?}").as_bytes())
-            .update(bytemuck::cast_slice(vocabulary.counts()))
-            .finalize()
-            .to_string();
         Ok(Self {
-            identity,
+            corpus,
+            settings: settings.clone(),
+            identity: OnceLock::new(),
             vocabulary,
-            warmup: warmup.transpose()?,
+            warmup,
             trainer,
             model: start.model,
             watch: watch.transpose()?,
@@ -120,7 +120,7 @@ impl<'a> Training<'a> {
         {
             return Ok(Some(Progress { epoch: 0, epoch_ended: false, done: 0.0, ..progress }));
         }
-        self.trainer.step(input, output)
+        Ok(self.trainer.step(input, output)?)
     }
 
     pub fn model(&self) -> &Model {

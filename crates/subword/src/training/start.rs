@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use embed_core::random::Key;
-use embed_core::{Corpus, Error, LockFactor, Loss, Result, Table, Vocabulary, Words};
+use embed_core::{Corpus, LockFactor, Table, Vocabulary, Words};
 use rayon::prelude::*;
 
 use super::ModelSettings;
@@ -12,31 +12,29 @@ use super::layout::Layout;
 use crate::documents::Documents;
 use crate::matrix::{Matrix, Rest};
 use crate::model::{BucketRows, Inputs, ZERO_ROW, bucket_start, check_finite};
-use crate::{Model, Origin};
+use crate::{Error, Model, Origin, Result};
 
 impl ModelSettings {
-    /// Refuses settings that contradict the starting model.
-    pub fn check_init(&self) -> Result<()> {
-        let refuse = |problem: &str| Err(Error::Invalid(problem.to_owned()));
+    /// Refuses settings that cannot train, or that contradict the starting model.
+    pub fn check(&self) -> Result<()> {
+        if self.train.loss.has_negatives() && self.train.negatives == 0 {
+            return Err(Error::NoNegatives);
+        }
         let locks_outputs = self.locks.outputs != LockFactor::FREE;
         let Some(init) = &self.init else {
             if locks_outputs || self.locks.pretrained != LockFactor::FREE {
-                return refuse("locks.pretrained and locks.outputs need a start; set train.init");
+                return Err(Error::NoStartToLock);
             }
             return Ok(());
         };
         if init.dim() != self.dim {
-            let (ours, theirs) = (self.dim, init.dim());
-            return refuse(&format!("model.dim is {ours}, but train.init has {theirs}; unset it"));
+            return Err(Error::StartDimension { ours: self.dim, theirs: init.dim() });
         }
         if let Some(theirs) = init.ngrams().filter(|&theirs| Some(theirs) != self.ngrams.as_ref()) {
-            return refuse(&format!("train.init has {theirs:?}; leave these keys unset"));
+            return Err(Error::StartNgrams { theirs: format!("{theirs:?}") });
         }
-        if locks_outputs && (init.output_rows.is_empty() || self.train.loss == Loss::Hs) {
-            return refuse(
-                "train.init supplies no output rows for this loss, so they have to be trained; \
-                 leave locks.outputs at 1",
-            );
+        if locks_outputs && (init.output_rows.is_empty() || !self.train.loss.has_negatives()) {
+            return Err(Error::NoOutputsToLock);
         }
         Ok(())
     }
@@ -85,7 +83,7 @@ impl Start {
                 architecture: train.architecture,
                 loss: train.loss,
                 window: train.window,
-                negatives: if n_word_rows > 0 { train.negatives } else { 0 },
+                negatives: if train.loss.has_negatives() { train.negatives } else { 0 },
                 epochs: train.epochs,
                 min_count: settings.min_count,
                 subsample: train.subsample,
@@ -228,7 +226,7 @@ fn with_subwords(plain: &Model, like: &Inputs) -> Result<Model> {
             .zip(seeded)
             .for_each(|(value, seeded)| *value = *value * (buckets.len() + 1) as f32 - seeded);
     });
-    Model::of_rows(plain.words.clone(), table.into())
+    Ok(Model::of_rows(plain.words.clone(), table.into())?)
 }
 
 /// Each row starts at the mean of the seeded starts of the words and buckets that share it.

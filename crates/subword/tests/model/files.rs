@@ -90,7 +90,7 @@ fn an_export_too_large_to_write_is_refused_with_its_size() {
     );
     let folder = tempfile::tempdir().unwrap();
     let message = model.save_fasttext(&folder.path().join("bin")).unwrap_err().to_string();
-    assert!(message.contains("8589 GB") && message.contains("subword.buckets"), "{message}");
+    assert!(message.contains("8589 GB") && message.contains("every bucket"), "{message}");
 }
 
 #[test]
@@ -100,18 +100,18 @@ fn newer_variants_save_whole_and_are_refused_as_fasttext() {
     for (settings, name) in [
         (
             with(&small(), |settings| settings.ngrams = Ngrams::of_lengths(&[2, 4], 99).ok()),
-            "subword.lengths",
+            "[2, 4] characters",
         ),
         (
             with(&small(), |settings| settings.ngrams = Some(Ngrams::default().without_hashing())),
-            "subword.hashing",
+            "without hashing",
         ),
         (
             with(&small(), |settings| {
                 (settings.train.architecture, settings.train.position_weights) =
                     (Architecture::Cbow, true)
             }),
-            "position_weights",
+            "position weights",
         ),
         (with(&small(), |settings| settings.train.architecture = Architecture::Dm), "paragraph"),
     ] {
@@ -122,7 +122,7 @@ fn newer_variants_save_whole_and_are_refused_as_fasttext() {
         assert!(
             ["aaa", "aaab", "xyz"].iter().all(|word| opened.vector(word) == model.vector(word))
         );
-        assert_eq!(opened.vector("xyz").is_none(), name == "subword.hashing");
+        assert_eq!(opened.vector("xyz").is_none(), name == "without hashing");
     }
 }
 

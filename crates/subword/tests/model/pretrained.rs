@@ -102,7 +102,20 @@ fn supplied_outputs_can_be_frozen_and_missing_ones_cannot() {
         &corpus(&new_text()),
         &with(&settings, |settings| settings.init = Some(plain_vectors(&init))),
     );
-    assert!(refusal.unwrap_err().to_string().contains("locks.outputs"));
+    assert!(matches!(refusal, Err(subword::Error::NoOutputsToLock)));
+}
+
+#[test]
+fn supplied_outputs_stay_frozen_while_a_new_tree_warms_up() {
+    let init = base(&small());
+    let settings = with(&starting_from(&init, &small()), |settings| {
+        settings.train.loss = Loss::Both;
+        settings.locks.outputs = LockFactor::FROZEN;
+        settings.locks.pretrained = LockFactor::FROZEN;
+    });
+    let [before, after] =
+        [&*init, &train(&new_text(), &settings)].map(|model| model.vectors_plus_outputs().unwrap());
+    assert!((0..init.words().len()).all(|id| before.row(id) == after.row(id)));
 }
 
 #[test]
@@ -122,10 +135,10 @@ fn missing_outputs_are_trained_first_with_the_inputs_frozen() {
 fn settings_that_contradict_the_start_are_refused() {
     let settings = starting_from(&base(&small()), &small());
     for (changed, key) in [
-        (with(&settings, |settings| settings.dim = 5), "model.dim"),
-        (with(&settings, |settings| settings.ngrams = None), "subword.maxn"),
+        (with(&settings, |settings| settings.dim = 5), "17 dimensions"),
+        (with(&settings, |settings| settings.ngrams = None), "3 to 5 characters"),
     ] {
-        assert!(changed.check_init().unwrap_err().to_string().contains(key));
+        assert!(changed.check().unwrap_err().to_string().contains(key));
     }
 }
 

@@ -106,7 +106,10 @@ fn divergence_is_an_error_with_its_epoch_and_rate() {
             &corpus(&text(200, LETTERS, 1)),
             &with(&settings, |settings| settings.train.lr = 1e6),
         );
-        assert!(matches!(result, Err(Error::Diverged { epoch: 1, rate: 1e6 })), "{result:?}");
+        assert!(
+            matches!(result, Err(subword::Error::Core(Error::Diverged { epoch: 1, rate: 1e6 }))),
+            "{result:?}"
+        );
     }
 }
 
@@ -170,4 +173,51 @@ fn a_run_resumed_after_any_step_gives_the_same_bytes() {
             .resume::<i32>(&path)
             .is_err()
     );
+}
+
+#[test]
+fn a_checkpoint_belongs_to_one_text_and_one_start() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("checkpoint");
+    let [forwards, backwards] =
+        ["aaa bbb ccc\n", "ccc bbb aaa\n"].map(|line| corpus(&line.repeat(9)));
+    let [first, second] = [1, 2].map(|seed| {
+        let start = subword::train(&forwards, &with(&small(), |start| start.train.seed = seed));
+        with(&small(), |settings| settings.init = Some(start.unwrap().into()))
+    });
+    Training::new(&forwards, &first).unwrap().save_checkpoint(&path, &()).unwrap();
+    let resumes =
+        |corpus, settings| Training::new(corpus, settings).unwrap().resume::<()>(&path).is_ok();
+    assert_eq!(
+        [resumes(&forwards, &first), resumes(&forwards, &second), resumes(&backwards, &first)],
+        [true, false, false]
+    );
+}
+
+#[test]
+fn stored_settings_that_lack_a_field_take_its_default() {
+    let train: TrainSettings = serde_json::from_str(r#"{"window": 9}"#).unwrap();
+    assert_eq!((train.window, train.negatives), (9, 5));
+    assert!(serde_json::from_str::<TextSettings>(r#"{"lowercase": true}"#).unwrap().lowercase);
+}
+
+#[test]
+fn negative_sampling_needs_a_negative() {
+    for (loss, is_refused) in [(Loss::Ns, true), (Loss::Both, true), (Loss::Hs, false)] {
+        let settings =
+            with(&small(), |settings| (settings.train.loss, settings.train.negatives) = (loss, 0));
+        let result = subword::train(&corpus("aaa bbb"), &settings);
+        assert_eq!(matches!(result, Err(subword::Error::NoNegatives)), is_refused);
+    }
+}
+
+#[test]
+fn the_size_of_a_model_is_known_before_it_is_trained() {
+    let (corpus, folder) = (corpus(&text(300, b"abcdefgh", 1)), tempfile::tempdir().unwrap());
+    for settings in variants() {
+        subword::train(&corpus, &settings).unwrap().save(&folder.path().join("model")).unwrap();
+        let size = folder.path().join("model").metadata().unwrap().len() as f64;
+        let foreseen = subword::Footprint::new(&corpus, &settings).unwrap().file_bytes(&settings);
+        assert!((foreseen as f64 / size - 1.0).abs() < 0.1, "{foreseen} for {size}");
+    }
 }

@@ -5,24 +5,26 @@ use indexmap::{IndexMap, IndexSet};
 use super::{figure, panel, titled};
 use crate::report::canvas::PALETTE;
 use crate::report::figure::{Figure, Marks, Scale, Value};
-use crate::report::study::{Labels, Measure, Study};
+use crate::report::view::View;
+use crate::tables::{Labels, Measure};
 
 /// Each whole benchmark by the frequency of its items' rarest word, with a line for each setting.
-pub fn frequency(study: &Study) -> Option<Figure> {
+pub fn frequency(view: &View) -> Option<Figure> {
     /// A score on fewer items is mostly noise.
-    const FEWEST_ITEMS: f64 = 30.0;
-    let wholes: Vec<&Measure> =
-        study.measures.iter().filter(|measure| measure.section == "all").collect();
+    const FEWEST_ITEMS: usize = 30;
+    let wholes: Vec<&Measure> = view.measures.iter().filter(|measure| measure.is_whole()).collect();
     // For each setting, its value by benchmark and band.
-    let mut lines: IndexMap<Labels, IndexMap<(usize, &str), Value>> = IndexMap::new();
+    let mut lines: IndexMap<&Labels, IndexMap<(usize, &str), Value>> = IndexMap::new();
     for (index, &whole) in wholes.iter().enumerate() {
         for band in eval::frequency_bands() {
             let measure = Measure { section: format!("frequency:{band}"), ..whole.clone() };
-            let enough: IndexSet<Labels> = (measure.rows(study.sheet("scores")))
-                .filter(|row| row.number("answered") >= Some(FEWEST_ITEMS))
-                .map(|row| row.labels(&study.columns))
+            let enough: IndexSet<&Labels> = (view.tables.scores.iter())
+                .filter(|row| {
+                    row.score.answered >= FEWEST_ITEMS && Measure::of(&row.score) == measure
+                })
+                .map(|row| &row.labels)
                 .collect();
-            for (labels, value) in study.values("summary", &measure) {
+            for (labels, value) in view.means(&measure) {
                 if enough.contains(&labels) {
                     lines.entry(labels).or_default().insert((index, band), value);
                 }
@@ -32,7 +34,7 @@ pub fn frequency(study: &Study) -> Option<Figure> {
     // Policies for unknown words agree on the known ones, and one line would hide the other.
     let mut all = Vec::from_iter(lines);
     all.sort_by_key(|(_, values)| std::cmp::Reverse(values.len()));
-    let mut shown: Vec<&(Labels, IndexMap<_, Value>)> = Vec::new();
+    let mut shown: Vec<&(&Labels, IndexMap<_, Value>)> = Vec::new();
     for line in &all {
         let is_under = |other: &&(_, IndexMap<_, Value>)| {
             line.1
@@ -56,12 +58,12 @@ pub fn frequency(study: &Study) -> Option<Figure> {
         (bands.len() > 1)
             .then(|| panel(whole.title(), axes, Marks::Lines { series: series.collect(), scale }))
     };
-    let varying = study.varying();
+    let varying = view.varying();
     figure(
         "frequency",
-        &titled(study, "Scores by word frequency, with equal lines drawn once"),
+        &titled(view, "Scores by word frequency, with equal lines drawn once"),
         wholes.iter().enumerate().filter_map(one).collect(),
-        shown.iter().map(|line| study.describe(&line.0, &varying)).collect(),
+        shown.iter().map(|line| view.describe(line.0, &varying)).collect(),
     )
     .filter(|_| (2..=PALETTE.len()).contains(&shown.len()))
 }

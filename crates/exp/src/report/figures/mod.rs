@@ -6,8 +6,8 @@ mod scores;
 mod sweeps;
 
 use super::figure::{Figure, Marks, Panel, Value};
-use super::study::Study;
-use crate::config::keys::FigureKind;
+use super::view::View;
+use crate::config::FigureKind;
 use crate::results::statistics::estimate;
 
 /// Beyond these sizes a figure cannot be read, and the tables serve better.
@@ -15,23 +15,23 @@ const MOST_ROWS: usize = 60;
 const MOST_LEVELS: usize = 20;
 const MOST_PANELS: usize = 12;
 
-pub fn choose(study: &Study) -> Vec<Figure> {
+pub fn choose(view: &View) -> Vec<Figure> {
     let of_kind = |kind| match kind {
         FigureKind::Lines => {
-            study.varying().into_iter().map(|column| sweeps::lines(study, column)).collect()
+            view.varying().into_iter().map(|column| sweeps::lines(view, column)).collect()
         }
-        FigureKind::Heatmap => vec![sweeps::heat_map(study)],
-        FigureKind::Settings => vec![scores::settings(study)],
-        FigureKind::Effects => vec![scores::effects(study)],
-        FigureKind::Frequency => vec![frequency::frequency(study)],
-        FigureKind::Sections => vec![scores::sections(study)],
-        FigureKind::Time => vec![scores::time_against_quality(study)],
-        FigureKind::Learning => vec![curves::learning_curves(study)],
-        FigureKind::Loss => vec![curves::loss_curve(study)],
-        FigureKind::Map => vec![scores::word_map(study)],
+        FigureKind::Heatmap => vec![sweeps::heat_map(view)],
+        FigureKind::Settings => vec![scores::settings(view)],
+        FigureKind::Effects => vec![scores::effects(view)],
+        FigureKind::Frequency => vec![frequency::frequency(view)],
+        FigureKind::Sections => vec![scores::sections(view)],
+        FigureKind::Time => vec![scores::time_against_quality(view)],
+        FigureKind::Learning => vec![curves::learning_curves(view)],
+        FigureKind::Loss => vec![curves::loss_curve(view)],
+        FigureKind::Map => vec![scores::word_map(view)],
     };
-    let kinds: Vec<FigureKind> = study.get("plot.figures");
-    let mut figures: Vec<Figure> = kinds.into_iter().flat_map(of_kind).flatten().collect();
+    let mut figures: Vec<Figure> =
+        view.keys.plot.figures.iter().copied().flat_map(of_kind).flatten().collect();
     figures.retain(|figure| !figure.panels.is_empty());
     figures.iter_mut().for_each(|figure| figure.panels.truncate(MOST_PANELS));
     figures
@@ -55,12 +55,12 @@ fn mean_of(values: &[f64]) -> Option<Value> {
     Some(Value { mean: estimate.mean?, interval: estimate.interval })
 }
 
-fn has_seeds(study: &Study) -> bool {
-    study.sheet("runs").rows.len() > study.settings.len()
+fn has_seeds(view: &View) -> bool {
+    view.tables.runs.len() > view.settings.len()
 }
 
-fn titled(study: &Study, title: &str) -> String {
-    if has_seeds(study) { format!("{title} (95% intervals over seeds)") } else { title.to_owned() }
+fn titled(view: &View, title: &str) -> String {
+    if has_seeds(view) { format!("{title} (95% intervals over seeds)") } else { title.to_owned() }
 }
 
 /// Whether values spread like a geometric series, over a factor of ten or more.

@@ -3,36 +3,38 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::{MOST_LEVELS, figure, panel, suits_log, titled};
+use crate::config::AxisScale;
 use crate::report::canvas::PALETTE;
 use crate::report::figure::{Figure, Marks, Scale};
-use crate::report::study::{Measure, Study};
+use crate::report::view::View;
+use crate::tables::Measure;
 
 /// A score against a numeric key, with a line for each combination of the other keys.
-pub fn lines(study: &Study, column: usize) -> Option<Figure> {
-    let key = &study.columns[column];
+pub fn lines(view: &View, column: usize) -> Option<Figure> {
+    let key = &view.tables.columns[column];
     let xs: Vec<f64> =
-        study.levels(column).iter().map(|label| label.parse().ok()).collect::<Option<_>>()?;
-    let others: Vec<usize> = study.varying().into_iter().filter(|&other| other != column).collect();
+        view.levels(column).iter().map(|label| label.parse().ok()).collect::<Option<_>>()?;
+    let others: Vec<usize> = view.varying().into_iter().filter(|&other| other != column).collect();
     let names: IndexSet<String> =
-        study.settings.iter().map(|labels| study.describe(labels, &others)).collect();
-    let chosen = study.get::<String>("plot.x");
+        view.settings.iter().map(|labels| view.describe(labels, &others)).collect();
+    let chosen = &*view.keys.plot.x;
     if names.len() > PALETTE.len()
-        || names.len() == study.settings.len()
-        || (!chosen.is_empty() && chosen != *key)
+        || names.len() == view.settings.len()
+        || (!chosen.is_empty() && chosen != key)
     {
         return None;
     }
-    let log_x = match study.get::<String>("plot.scale").as_str() {
-        "linear" => false,
-        "log" => xs.iter().all(|&x| x > 0.0),
-        _ => suits_log(&xs),
+    let log_x = match *view.keys.plot.scale {
+        AxisScale::Linear => false,
+        AxisScale::Log => xs.iter().all(|&x| x > 0.0),
+        AxisScale::Auto => suits_log(&xs),
     };
     let one = |measure: &Measure| {
         let mut series = vec![Vec::new(); names.len()];
-        for (labels, value) in study.values("summary", measure) {
+        for (labels, value) in view.means(measure) {
             // An outside model has no x, and runs level across the plot.
             let at = labels[column].parse().map_or(xs.clone(), |x| vec![x]);
-            series[names.get_index_of(&study.describe(&labels, &others))?]
+            series[names.get_index_of(&view.describe(labels, &others))?]
                 .extend(at.into_iter().map(|x| (x, value)));
         }
         series.iter_mut().for_each(|points| points.sort_by(|a, b| a.0.total_cmp(&b.0)));
@@ -42,34 +44,33 @@ pub fn lines(study: &Study, column: usize) -> Option<Figure> {
     let name = format!("by-{}", key.replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
     figure(
         &name,
-        &titled(study, &format!("Scores by {key}")),
-        study.measures.iter().filter_map(one).collect(),
+        &titled(view, &format!("Scores by {key}")),
+        view.measures.iter().filter_map(one).collect(),
         names.iter().cloned().collect(),
     )
 }
 
 /// The two keys with the most levels that do not vary together, and a panel for each level of the rest.
-pub fn heat_map(study: &Study) -> Option<Figure> {
-    let mut rest = study.varying();
-    rest.sort_by_key(|&column| std::cmp::Reverse(study.levels(column).len()));
+pub fn heat_map(view: &View) -> Option<Figure> {
+    let mut rest = view.varying();
+    rest.sort_by_key(|&column| std::cmp::Reverse(view.levels(column).len()));
     let first = *rest.first()?;
     let crosses = |&other: &usize| {
-        study
-            .settings
+        view.settings
             .iter()
             .map(|labels| (&labels[first], &labels[other]))
             .filter(|(a, b)| !a.is_empty() && !b.is_empty())
             .collect::<IndexSet<_>>()
             .len()
-            > study.levels(first).len()
+            > view.levels(first).len()
     };
     let second = rest.iter().copied().find(crosses)?;
     rest.retain(|column| ![first, second].contains(column));
     let (y, x) = (first.min(second), first.max(second));
-    let (xs, ys) = (study.levels(x), study.levels(y));
+    let (xs, ys) = (view.levels(x), view.levels(y));
     let mut grids: IndexMap<String, Vec<Vec<Option<f64>>>> = IndexMap::new();
-    for measure in study.measures.iter().filter(|_| xs.len().max(ys.len()) <= MOST_LEVELS) {
-        for (labels, value) in study.values("summary", measure) {
+    for measure in view.measures.iter().filter(|_| xs.len().max(ys.len()) <= MOST_LEVELS) {
+        for (labels, value) in view.means(measure) {
             if let (Some(column), Some(row)) =
                 (xs.get_index_of(labels[x].as_str()), ys.get_index_of(labels[y].as_str()))
             {
@@ -77,7 +78,7 @@ pub fn heat_map(study: &Study) -> Option<Figure> {
                     "{} {}  {}",
                     measure.title(),
                     measure.metric,
-                    study.describe(&labels, &rest)
+                    view.describe(labels, &rest)
                 );
                 grids
                     .entry(title.trim().to_owned())
@@ -92,13 +93,13 @@ pub fn heat_map(study: &Study) -> Option<Figure> {
     let one = |(title, cells)| {
         panel(
             title,
-            [&study.columns[x], &study.columns[y]],
+            [&view.tables.columns[x], &view.tables.columns[y]],
             Marks::Heat { xs: owned(&xs), ys: owned(&ys), cells },
         )
     };
     figure(
         "heatmap",
-        &format!("Mean scores by {} and {}", study.columns[y], study.columns[x]),
+        &format!("Mean scores by {} and {}", view.tables.columns[y], view.tables.columns[x]),
         grids.into_iter().map(one).collect(),
         Vec::new(),
     )

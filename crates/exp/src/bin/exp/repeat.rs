@@ -1,0 +1,99 @@
+//! `exp verify` and `exp rebuild`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use exp::tables::Sheet;
+use exp::{Checked, Lab, Moved, Result, ensure};
+
+#[derive(clap::Args)]
+struct Whereabouts {
+    /// A folder in which data that has moved is found by its content, or the file itself; may be given several times
+    #[arg(long, value_name = "PATH")]
+    data: Vec<PathBuf>,
+    /// Or say where it is, as in --set corpus.source=new/place.txt
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl From<Whereabouts> for Moved {
+    fn from(Whereabouts { data, set }: Whereabouts) -> Self {
+        Self { data, arguments: set }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Verify {
+    dir: PathBuf,
+    /// Check only this trial; may be given several times
+    #[arg(long, value_name = "ID")]
+    trial: Vec<String>,
+    #[command(flatten)]
+    moved: Whereabouts,
+}
+
+fn sheet(trials: &[Checked]) -> Sheet {
+    let has_changes = trials.iter().any(|checked| checked.largest_change.is_some());
+    let change_column: &[&str] = if has_changes { &["largest change"] } else { &[] };
+    let mut sheet = Sheet::new(&[&["trial", "model hash", "scores", "loss"], change_column]);
+    for checked in trials {
+        let same = [checked.same_model, checked.same_scores, checked.same_loss];
+        let change = checked.largest_change.as_ref().map(|(measure, [old, new])| {
+            format!("{} {}: {old:.4} to {new:.4}", measure.title(), measure.metric)
+        });
+        sheet.push(&[
+            std::slice::from_ref(&checked.trial),
+            &same.map(|same| if same { "match" } else { "DIFFERS" }.to_owned()),
+            &[change.unwrap_or_default()][..change_column.len()],
+        ]);
+    }
+    sheet
+}
+
+impl Verify {
+    pub fn run(self, lab: &Lab, out: &mut dyn Write) -> Result<()> {
+        let found = lab.verify(&self.dir, &self.trial, &self.moved.into())?;
+        write!(out, "{}", sheet(&found.trials).to_text())?;
+        if found.n_racing > 0 {
+            writeln!(
+                out,
+                "{} hogwild trials do not repeat, and were not checked.",
+                found.n_racing
+            )?;
+        }
+        if found.n_absent > 0 {
+            writeln!(
+                out,
+                "{} outside models are missing or changed, and were not checked.",
+                found.n_absent
+            )?;
+        }
+        let n_trials = found.trials.len();
+        let n_differing = found.trials.iter().filter(|checked| !checked.matches()).count();
+        if let Some((method, commit)) = &found.other_method {
+            writeln!(
+                out,
+                "Method {method} made these results, at commit {commit}; that commit repeats them to the bit."
+            )?;
+        }
+        ensure!(n_differing == 0, "{n_differing} of {n_trials} trials differ from their record");
+        ensure!(found.same_summary != Some(false), "summary.csv differs from what the scores give");
+        Ok(writeln!(out, "All {n_trials} trials match.")?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Rebuild {
+    dir: PathBuf,
+    /// An id from the first column of runs.csv
+    trial: String,
+    #[command(flatten)]
+    moved: Whereabouts,
+}
+
+impl Rebuild {
+    pub fn run(self, lab: &Lab, out: &mut dyn Write) -> Result<()> {
+        let file = lab.rebuild(&self.dir, &self.trial, &self.moved.into())?;
+        Ok(writeln!(out, "{}", file.display())?)
+    }
+}

@@ -1,0 +1,77 @@
+//! The libraries name causes. Here each gets its remedy, in the words of a config.
+
+use crate::error::ErrorKind::{Content, Diverged, Invalid, Io, OutOfMemory};
+use crate::{Error, ErrorKind};
+
+fn remedied(kind: ErrorKind, cause: impl std::fmt::Display, remedy: &str) -> Error {
+    let error = Error::new(kind, cause);
+    if remedy.is_empty() { error } else { error.with_remedy(remedy) }
+}
+
+impl From<embed_core::Error> for Error {
+    fn from(error: embed_core::Error) -> Self {
+        use embed_core::Error as Core;
+        let (kind, remedy) = match &error {
+            Core::Io { cause, .. } => (Io(cause.kind()), ""),
+            Core::Content { .. } => (Content, ""),
+            Core::Invalid(_) => (Invalid, ""),
+            Core::Unlabelled { .. } => {
+                (Content, "save the file tab-separated, or check corpus.label_columns")
+            }
+            Core::NoWords | Core::OneWord => (Invalid, "check corpus.source"),
+            Core::TooFewWords { .. } => (Invalid, "lower vocab.min_count or give more text"),
+            Core::NothingTrained => (
+                Invalid,
+                "if the text has one word a line, set corpus.boundary = \"blank_line\", and if it is tiny, set train.subsample = 0",
+            ),
+            Core::OutOfMemory { .. } => {
+                (OutOfMemory, "lower model.dim or subword.buckets, or raise vocab.min_count")
+            }
+            Core::Diverged { .. } => (Diverged, "lower train.lr"),
+        };
+        remedied(kind, error, remedy)
+    }
+}
+
+impl From<subword::Error> for Error {
+    fn from(error: subword::Error) -> Self {
+        use subword::Error as Subword;
+        let remedy = match error {
+            Subword::Core(core) => return core.into(),
+            Subword::NoNegatives => "set model.negatives to 1 or more, or model.loss to \"hs\"",
+            Subword::NoStartToLock => "locks.pretrained and locks.outputs need train.init",
+            Subword::StartDimension { .. } => "leave model.dim unset beside train.init",
+            Subword::StartNgrams { .. } => "leave the [subword] keys unset beside train.init",
+            Subword::NoOutputsToLock => "leave locks.outputs at 1",
+            Subword::NoParagraphVectors => "train with model.architecture = \"dbow\" or \"dm\"",
+            Subword::NoOutputVectors => "set eval.vectors to \"input\"",
+            Subword::NotFinite => "",
+            Subword::NotFasttext { .. } => "export vec instead",
+            Subword::FasttextTooLarge { .. } => "train with fewer subword.buckets, or export vec",
+        };
+        remedied(Invalid, error, remedy)
+    }
+}
+
+impl From<eval::Error> for Error {
+    fn from(error: eval::Error) -> Self {
+        use eval::Error as Eval;
+        let (kind, remedy) = match error {
+            Eval::Core(core) => return core.into(),
+            Eval::BadColumns => (Invalid, "correct eval.columns".into()),
+            Eval::NotABenchmark { .. } => {
+                (Content, "if there are more columns, choose them with eval.columns".into())
+            }
+            Eval::AmbiguousColumns { ref columns, .. } => (
+                Content,
+                format!("choose the words and the score, as in eval.columns = {columns:?}"),
+            ),
+            Eval::NoCandidates => {
+                (Invalid, "eval.candidates takes a file with one word a line".into())
+            }
+            Eval::TooManyDirections { .. } => (Invalid, "lower eval.remove_directions".into()),
+            Eval::NoSharedWords => (Invalid, String::new()),
+        };
+        remedied(kind, error, &remedy)
+    }
+}

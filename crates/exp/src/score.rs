@@ -1,0 +1,200 @@
+//! Scoring and searching a finished model, outside a study.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use embed_core::files::write_packed;
+use eval::{Benchmark, Outcome, Score, Space, Task};
+
+use crate::config::{Keys, Reach};
+use crate::data::{Library, LoadedBenchmark};
+use crate::guard::check_apart;
+use crate::plan::settings;
+use crate::scoring::{self, Scored, with_benchmark_space, with_space};
+use crate::tables::{CONFIG_FILE, Measure, PairedRow, PredictionRow, Sheet};
+use crate::{Config, Lab, LoadedModel, Result};
+
+/// The `[eval]` keys of a config, checked and ready for any model.
+pub struct Scorer {
+    lab: Lab,
+    keys: Keys,
+    settings: eval::Settings,
+    vectors: Scored,
+}
+
+/// What a model made of every item of some benchmarks.
+pub struct Answers {
+    benchmarks: Vec<Arc<LoadedBenchmark>>,
+    outcomes: Vec<Vec<Outcome>>,
+    settings: eval::Settings,
+    /// The files that were read.
+    inputs: Vec<PathBuf>,
+}
+
+impl Lab {
+    /// Refuses a config that sets a key which work of this `reach` would ignore.
+    pub fn scorer(&self, config: &Config, reach: Reach) -> Result<Scorer> {
+        let keys = config.keys_within(reach)?;
+        Ok(Scorer {
+            lab: self.clone(),
+            settings: settings::evaluation(&keys, self)?,
+            vectors: *keys.eval.vectors,
+            keys,
+        })
+    }
+}
+
+impl Scorer {
+    /// Runs `work` on the model's vectors, ready for neighbours and analogies.
+    pub fn with_space<T>(
+        &self,
+        model: &LoadedModel,
+        work: impl FnOnce(&Space) -> Result<T>,
+    ) -> Result<T> {
+        with_space(model, self.vectors, &self.settings, work)
+    }
+
+    /// `benchmarks` are names of the catalogue, or paths.
+    pub fn answer(&self, model: &LoadedModel, benchmarks: &[String]) -> Result<Answers> {
+        let mut library = Library::new(&self.lab);
+        let names = benchmarks.iter().map(String::as_str);
+        let benchmarks = library.benchmarks(names, Path::new(""), &self.keys_for(model)?)?;
+        let read = library.sources.values().map(|source| source.path.clone());
+        self.answer_loaded(
+            model,
+            benchmarks,
+            read.chain(self.keys.eval.candidates.path()).collect(),
+        )
+    }
+
+    /// What another model makes of the same benchmarks.
+    pub fn answer_again(&self, model: &LoadedModel, first: &Answers) -> Result<Answers> {
+        self.answer_loaded(model, first.benchmarks.clone(), first.inputs.clone())
+    }
+
+    fn answer_loaded(
+        &self,
+        model: &LoadedModel,
+        benchmarks: Vec<Arc<LoadedBenchmark>>,
+        mut inputs: Vec<PathBuf>,
+    ) -> Result<Answers> {
+        let outcomes = with_benchmark_space(model, self.vectors, &self.settings, |space| {
+            let answer = |loaded: &Arc<LoadedBenchmark>| {
+                self.lab.check_cancelled()?;
+                Ok(space.answer(&loaded.benchmark)?)
+            };
+            benchmarks.iter().map(answer).collect()
+        })?;
+        inputs.extend_from_slice(&model.inputs);
+        Ok(Answers { benchmarks, outcomes, settings: self.settings.clone(), inputs })
+    }
+
+    /// The generated benchmarks of a results folder are those of its own language.
+    fn keys_for(&self, model: &LoadedModel) -> Result<Keys> {
+        let record = model.results_folder.as_ref().map(|folder| folder.join(CONFIG_FILE));
+        let Some(record) = record.filter(|record| record.is_file()) else {
+            return Ok(self.keys.clone());
+        };
+        let (recorded, mut keys) = (Config::load(&record)?.keys(), self.keys.values.clone());
+        for setting in recorded
+            .changed(|key| key.stage == crate::config::Stage::Text && key.reach < Reach::Study)
+        {
+            if !keys.of_same_key(setting).is_set() {
+                keys.set(setting);
+            }
+        }
+        Ok(Keys::new(keys))
+    }
+}
+
+impl Answers {
+    fn each(&self) -> impl Iterator<Item = (&Benchmark, &Vec<Outcome>)> {
+        self.benchmarks.iter().map(|loaded| &loaded.benchmark).zip(&self.outcomes)
+    }
+
+    /// Every metric on every section.
+    pub fn scores(&self) -> Vec<Score> {
+        self.each()
+            .flat_map(|(benchmark, outcomes)| eval::scores(benchmark, outcomes, &self.settings))
+            .collect()
+    }
+
+    /// The main ones of `scores`, rounded for reading.
+    pub fn readable(scores: &[Score]) -> Sheet {
+        scoring::readable(scores.iter().filter(|score| {
+            scoring::is_main_metric(&score.metric) || score.section == Measure::WHOLE
+        }))
+    }
+
+    /// A sentence for each benchmark whose score should not be taken at face value.
+    pub fn cautions(scores: &[Score]) -> Vec<String> {
+        scoring::cautions(scores.iter())
+    }
+
+    /// A paired test of each benchmark against the answers of [`Scorer::answer_again`].
+    pub fn against(&self, other: &Self) -> Vec<PairedRow> {
+        let row = |((benchmark, own), theirs): ((&Benchmark, &Vec<Outcome>), &Vec<Outcome>)| {
+            let test = eval::paired_test(benchmark, [own, theirs], &self.settings);
+            PairedRow {
+                benchmark: benchmark.name.clone(),
+                metric: benchmark.main_metric().into(),
+                shared: test.shared,
+                total: benchmark.n_items(),
+                value: test.values[0],
+                other: test.values[1],
+                difference: test.difference,
+                ci_low: test.interval.map(|[low, _]| low),
+                ci_high: test.interval.map(|[_, high]| high),
+                p: test.p_value,
+            }
+        };
+        self.each().zip(&other.outcomes).map(row).collect()
+    }
+
+    pub fn predictions(&self) -> Vec<PredictionRow> {
+        let mut rows = Vec::new();
+        for (benchmark, outcomes) in self.each() {
+            for (item, outcome) in outcomes.iter().enumerate() {
+                let (section, words, expected, predicted, rank) = match &benchmark.task {
+                    Task::Similarity(pairs) => (
+                        String::new(),
+                        pairs[item].words.join(" "),
+                        pairs[item].rating.to_string(),
+                        crate::tables::cell(outcome.value),
+                        None,
+                    ),
+                    Task::Analogy(analogies) => {
+                        let [example, asked] =
+                            analogies.questions[item].map(|pair| &analogies.pairs[pair]);
+                        (
+                            analogies.sections[asked.section].name.clone(),
+                            format!("{} {} {}", example.word, example.answers[0], asked.word),
+                            asked.answers.join("/"),
+                            crate::tables::cell(outcome.predicted.as_ref()),
+                            outcome.value.filter(|rank| rank.is_finite()),
+                        )
+                    }
+                };
+                rows.push(PredictionRow {
+                    benchmark: benchmark.name.clone(),
+                    section,
+                    words,
+                    expected,
+                    predicted,
+                    rank,
+                    answered: outcome.value.is_some(),
+                    in_vocab: outcome.rarest.is_some(),
+                });
+            }
+        }
+        rows
+    }
+
+    /// Refuses a file that these answers, or the `other` ones, were made from.
+    pub fn write_predictions(&self, file: &Path, other: Option<&Self>) -> Result<()> {
+        let inputs = self.inputs.iter().chain(other.into_iter().flat_map(|other| &other.inputs));
+        check_apart(file, inputs.map(PathBuf::as_path))?;
+        let csv = Sheet::of(&self.predictions(), &[]).to_csv()?;
+        Ok(write_packed(file, |file| file.write_all(&csv))?)
+    }
+}

@@ -1,0 +1,170 @@
+//! The rows of each table. A new column is a new field; make it an `Option`, since older folders lack it.
+
+use eval::Score;
+use subword::Movement;
+
+use super::cells::{Cells, Labels, Line, Rounded, columns, rows};
+
+columns!(Score {
+    benchmark: String,
+    section: String,
+    metric: String,
+    value: Option<f64>,
+    answered: usize,
+    in_vocab: usize,
+    total: usize,
+    ci_low: Option<f64>,
+    ci_high: Option<f64>,
+});
+
+columns!(Movement { group: String, count: usize, distance: f64, cosine_distance: Option<f64> });
+
+rows! {
+    /// A part of a benchmark under one metric.
+    #[derive(Eq, Hash)]
+    Measure { benchmark: String, section: String, metric: String }
+
+    /// A mean over `n` seeds, with its 95% interval.
+    OverSeeds {
+        n: usize,
+        mean: Option<f64>,
+        ci_low: Option<f64>,
+        ci_high: Option<f64>,
+        ci_covers: Option<String>,
+    }
+
+    RunRow {
+        trial: String,
+        labels: Labels,
+        seed: u64,
+        /// `ok` or `failed`.
+        status: String,
+        seconds: Option<Rounded<3>>,
+        /// The kept file, from the results folder.
+        model: Option<String>,
+        model_hash: Option<String>,
+        /// Empty for an outside model.
+        repeatable: Option<bool>,
+        words: Option<usize>,
+        tokens: Option<u64>,
+        chunk: Option<usize>,
+        lag: Option<bool>,
+        tile: Option<usize>,
+        window_shared: Option<bool>,
+        collision_rate: Option<Rounded<4>>,
+        error: Option<String>,
+        /// The exported files, split by spaces.
+        exports: Option<String>,
+    }
+
+    ScoreRow { trial: String, labels: Labels, seed: u64, score: Score }
+
+    LossRow { trial: String, labels: Labels, seed: u64, epoch: usize, loss: Option<f64> }
+
+    EpochRow {
+        trial: String,
+        labels: Labels,
+        seed: u64,
+        epoch: usize,
+        measure: Measure,
+        value: Option<f64>,
+        answered: usize,
+        in_vocab: usize,
+        total: usize,
+    }
+
+    MovedRow { trial: String, labels: Labels, seed: u64, moved: Movement }
+
+    SummaryRow { labels: Labels, measure: Measure, score: OverSeeds }
+
+    DifferenceRow {
+        labels: Labels,
+        baseline: String,
+        measure: Measure,
+        difference: OverSeeds,
+        p: Option<f64>,
+        p_holm: Option<f64>,
+    }
+
+    StabilityRow { labels: Labels, seed_pairs: usize, neighbour_overlap: f64 }
+
+    SharedRow {
+        labels: Labels,
+        benchmark: String,
+        metric: String,
+        shared: usize,
+        total: usize,
+        score: OverSeeds,
+    }
+
+    BestRow {
+        labels: Labels,
+        benchmark: String,
+        metric: String,
+        dev: Option<f64>,
+        test_items: usize,
+        test: OverSeeds,
+        p_holm: Option<f64>,
+        verdict: String,
+    }
+
+    MapRow { word: String, x: f32, y: f32 }
+
+    /// Two models on the items that both answer.
+    PairedRow {
+        benchmark: String,
+        metric: String,
+        shared: usize,
+        total: usize,
+        value: Option<f64>,
+        other: Option<f64>,
+        difference: Option<f64>,
+        ci_low: Option<f64>,
+        ci_high: Option<f64>,
+        p: Option<f64>,
+    }
+
+    /// What a model made of one item.
+    PredictionRow {
+        benchmark: String,
+        section: String,
+        words: String,
+        expected: String,
+        predicted: String,
+        rank: Option<f32>,
+        answered: bool,
+        in_vocab: bool,
+    }
+}
+
+impl Measure {
+    /// The section that is a whole benchmark.
+    pub const WHOLE: &str = "all";
+
+    pub fn of(score: &Score) -> Self {
+        let Score { benchmark, section, metric, .. } = score.clone();
+        Self { benchmark, section, metric }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.section == Self::WHOLE
+    }
+
+    pub fn title(&self) -> String {
+        if self.is_whole() {
+            self.benchmark.clone()
+        } else {
+            format!("{}/{}", self.benchmark, self.section)
+        }
+    }
+}
+
+impl RunRow {
+    pub const OK: &str = "ok";
+    pub const FAILED: &str = "failed";
+}
+
+impl BestRow {
+    /// The verdict of the chosen setting.
+    pub const CHOSEN: &str = "best on dev";
+}
