@@ -1,4 +1,4 @@
-"""Round trips through the real fastText and gensim, and our scores against gensim's.
+"""Round trips through the real fastText and gensim, and our scores against the peers'.
 
 Run `cargo build` first, then `pytest peers`.
 """
@@ -15,6 +15,9 @@ import pytest
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import load_facebook_model, load_facebook_vectors
 from gensim.test.utils import datapath
+
+import phrases
+import probe
 
 ROOT = Path(__file__).parent.parent
 UNKNOWN = ["xyzzy", "naïve", "日本語", "😀", "governments"]
@@ -132,7 +135,11 @@ def test_plain_vector_files_read_as_in_gensim(name, options):
 @pytest.mark.parametrize("oov", ["skip", "zero"])
 def test_scores_equal_gensims(tmp_path, oov):
     path = tmp_path / "model.vec"
-    exp("export", train(tmp_path, "train.epochs=30", "vocab.min_count=2"), path)
+    exp(
+        "export",
+        train(tmp_path, "train.epochs=30", "vocab.min_count=2", "corpus.lowercase=true"),
+        path,
+    )
     table = exp("eval", path, "google", "ws353", "--csv", "--set", f"eval.oov={oov}")
     ours = {(row["section"], row["metric"]): row for row in csv.DictReader(io.StringIO(table))}
     theirs, dummy = KeyedVectors.load_word2vec_format(path), oov == "zero"
@@ -150,3 +157,59 @@ def test_scores_equal_gensims(tmp_path, oov):
     pearson, spearman, _ = theirs.evaluate_word_pairs(pairs, dummy4unknown=dummy)
     assert float(ours["all", "pearson"]["value"]) == pytest.approx(pearson[0], abs=5e-5)
     assert float(ours["all", "spearman"]["value"]) == pytest.approx(spearman[0], abs=5e-5)
+
+
+def test_a_supervised_file_gives_no_sentence_vectors():
+    command = [ROOT / "target/debug/exp", "vectors", datapath("pang_lee_polarity_fasttext.bin")]
+    said = subprocess.run(
+        [*command, "--sentences"], input=b"a film", capture_output=True, check=False
+    )
+    assert said.returncode == 1 and b"classifier" in said.stderr
+
+
+@pytest.mark.parametrize("score, threshold", [("word2vec", 10), ("word2vec", 1), ("npmi", 0.3)])
+def test_phrases_equal_gensims(tmp_path, score, threshold):
+    text = tmp_path / "text"
+    lee = Path(datapath("lee_background.cor")).read_text().lower()
+    text.write_text(lee + "\nthe united_states said new south_wales\n" * 3)
+    settings = [f"source={text}", "tokenizer=whitespace", "phrases=3", f"phrase_score={score}"]
+    options = [part for setting in settings for part in ("--set", f"corpus.{setting}")]
+    ours = exp(
+        "text",
+        ROOT / "configs/sg_ns.toml",
+        *options,
+        "--set",
+        f"corpus.phrase_threshold={threshold}",
+    )
+    assert "_" in ours[:2000]
+    assert ours.split("\n")[:-1] == phrases.joined(text, 3, score, threshold)
+
+
+@pytest.mark.parametrize("kind", ["conllu", "tsv"])
+def test_probes_are_within_a_point_of_scikit_learn(tmp_path, kind):
+    run = train(tmp_path, "train.epochs=30", "subword.maxn=0", "corpus.lowercase=true")
+    exp("export", run, tmp_path / "v.npy")
+    exp("export", run, tmp_path / "v.vec")
+    words = exp("text", run / "resolved.toml").split()
+    if kind == "conllu":
+        tags = [
+            f"{'SHORT' if len(w) < 4 else w[-1] in 'sd'}\t_\tVowel={w[0] in 'aeio'}" for w in words
+        ]
+        rows = [
+            f"1\t{word}\t_\t{tag}\t0\t_\t_\t_\n\n" for word, tag in zip(words, tags, strict=True)
+        ]
+    else:
+        rows = [
+            f"part{at // 6000}\t{' '.join(words[at : at + 12])}\n"
+            for at in range(0, len(words), 12)
+        ]
+    (tmp_path / "probe").mkdir()
+    files = [tmp_path / "probe" / f"{name}.{kind}" for name in ["train", "test"]]
+    for first, file in enumerate(files):
+        file.write_text("".join(rows[first::2]), encoding="utf-8")
+    table = csv.DictReader(
+        io.StringIO(exp("eval", tmp_path / "v.vec", tmp_path / "probe", "--csv"))
+    )
+    ours = {row["section"]: float(row["value"]) for row in table if row["metric"] == "accuracy"}
+    theirs = probe.scores(tmp_path / "v.npy", files)
+    assert theirs and {name: ours[name] for name in theirs} == pytest.approx(theirs, abs=0.01)

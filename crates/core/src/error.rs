@@ -14,10 +14,13 @@ pub enum Error {
     /// Arguments that have no meaning, or do not fit each other.
     #[error("{0}")]
     Invalid(String),
-    #[error(
-        "{place}: expected labels in columns {columns:?} and a text, split by tabs alike in every row"
-    )]
-    Unlabelled { place: String, columns: Vec<usize> },
+    #[error("{place}: expected {expected}, as in the other rows")]
+    MisfitRow { place: String, expected: String },
+    /// `choices` are the names of the fields, or else their numbers.
+    #[error("{place}: {doubt}; it has {}", choices.join(", "))]
+    UnclearField { place: String, doubt: String, choices: Vec<String> },
+    #[error("{0}")]
+    NotText(crate::files::StrayBytes),
     #[error("the corpus holds no words")]
     NoWords,
     #[error("the corpus repeats one word, and training needs two")]

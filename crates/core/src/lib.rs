@@ -30,11 +30,13 @@ pub mod kernel;
 mod noise;
 pub mod random;
 mod table;
+mod text;
 mod train;
 mod vocabulary;
 
+pub use corpus::formats::{self as records, Format, Layout};
 pub use corpus::{
-    Boundary, Corpus, CorpusReader, Labels, TextSettings, Tokenizer, for_each_labelled,
+    Boundary, Corpus, CorpusReader, Labels, PhraseScore, PhraseSettings, Reading, TextSettings,
 };
 pub use error::{Error, Result};
 use huffman::HuffmanTree;
@@ -42,6 +44,7 @@ pub use huffman::{BitArray, HuffmanCodec};
 pub use input::{InputMap, LockFactor};
 pub use noise::NoiseTable;
 pub use table::Table;
+pub use text::{Spelling, Spellings, TextRules, Tokenizer};
 pub use train::*;
 pub use vocabulary::{Vocabulary, Words};
 

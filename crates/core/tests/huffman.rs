@@ -94,7 +94,10 @@ fn a_saved_corpus_opens_as_it_was_unless_it_is_damaged() {
     let folder = tempfile::tempdir().unwrap();
     let (path, settings) = (
         folder.path().join("tokens"),
-        TextSettings { label_columns: vec![1], ..TextSettings::default() },
+        TextSettings {
+            layout: embed_core::Layout { label_fields: vec!["1".into()], ..Default::default() },
+            ..TextSettings::default()
+        },
     );
     let text = format!("x, y\ta b c\n\ny\t{}\nz\tb\n", "a a b d ".repeat(70_000));
     Corpus::from_text(&text, &settings).unwrap().save(&path).unwrap();

@@ -1,11 +1,10 @@
 //! How alike two models are, with no benchmark.
 
-use embed_core::Table;
 use ndarray::aview1;
 use rayon::prelude::*;
 
 use crate::linear::procrustes;
-use crate::search::{Formula, Query, Search};
+use crate::search::Candidates;
 use crate::{Error, Neighbour, Result, Space};
 
 #[derive(Clone, Debug)]
@@ -19,36 +18,22 @@ pub struct Comparison {
 /// Compares on the `n_words` most frequent words of the first model that the second knows too.
 pub fn compare(spaces: [&Space; 2], n_words: usize, n_neighbours: usize) -> Result<Comparison> {
     let [first, second] = spaces;
-    let in_both = first.words.iter().enumerate().filter_map(|(row, word)| {
-        // A word that is spelled otherwise in the second model is matched by its main variant only.
-        let variant = || {
-            second.index.rows(word).next().filter(|_| first.index.rows(word).next() == Some(row))
-        };
-        Some([row, second.words.id(word).or_else(variant)?])
+    let words = first.spellings.words();
+    let in_both = words.iter().enumerate().filter_map(|(row, word)| {
+        let other = second.rank(word)?;
+        // Another spelling matches only the word that it would find in turn.
+        (first.rank(second.spellings.words().get(other)) == Some(row)).then_some([row, other])
     });
     let rows: Vec<[usize; 2]> = in_both.take(n_words).collect();
     if rows.len() < 2 {
         return Err(Error::NoSharedWords);
     }
     let shared = |side: usize| -> Result<_> {
-        let mut table = Table::zeros(rows.len(), spaces[side].index.units.dim())?;
-        table.par_rows_mut().zip(&rows).for_each(|(vector, rows)| {
-            _ = spaces[side].row_unit(rows[side]).map(|unit| vector.copy_from_slice(&unit))
-        });
-        let terms: Vec<&[f32]> = (0..rows.len()).map(|row| table.row(row)).collect();
-        let queries: Vec<_> = (0..rows.len())
-            .map(|row| Some(Query { terms: [row; 3], excluded: vec![row], answers: Vec::new() }))
-            .collect();
-        let search = Search {
-            set: first.set,
-            candidates: &table,
-            n_candidates: rows.len(),
-            terms: &terms,
-            formula: Formula::Cosine,
-            n_top: n_neighbours,
-        };
-        let nearest: Vec<_> =
-            search.run(&queries)?.into_iter().flatten().map(|found| found.top).collect();
+        let units: Vec<_> = rows.par_iter().map(|rows| spaces[side].row_unit(rows[side])).collect();
+        let table = spaces[side].table_of(units.iter().map(Option::as_deref))?;
+        let found =
+            Candidates::all(first.set, &table).neighbours(&units, |row| vec![row], n_neighbours)?;
+        let nearest: Vec<_> = found.into_iter().flatten().map(|found| found.top).collect();
         Ok((table, nearest))
     };
     let ((from, nearest_from), (to, nearest_to)) = (shared(0)?, shared(1)?);
@@ -60,7 +45,7 @@ pub fn compare(spaces: [&Space; 2], n_words: usize, n_neighbours: usize) -> Resu
 
     let rotation = procrustes(first.set, from.view(), to.view());
     let distance = |row: usize| Neighbour {
-        word: first.words.get(rows[row][0]).into(),
+        word: words.get(rows[row][0]).into(),
         score: (1.0 - rotation.dot(&aview1(to.row(row))).dot(&aview1(from.row(row)))).max(0.0),
     };
     let mut moved: Vec<Neighbour> = (0..rows.len()).into_par_iter().map(distance).collect();

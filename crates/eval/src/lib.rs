@@ -1,4 +1,4 @@
-//! Scores for any word vectors: analogies, similarity, neighbours, and their uncertainty.
+//! Scores for any word vectors: analogies, similarity, probes, neighbours, and their uncertainty.
 //!
 //! Results are the same to the bit on every instruction set and at every thread count.
 //!
@@ -16,26 +16,29 @@
 //! # Ok::<(), eval::Error>(())
 //! ```
 
-mod answer;
 mod benchmark;
 mod bootstrap;
 mod compare;
-mod correlation;
-pub mod documents;
 mod error;
 mod linear;
+mod metrics;
+mod paired;
+mod probe;
 mod read;
 mod score;
 mod search;
 mod settings;
 mod space;
+pub mod tasks;
+mod units;
 
-pub use answer::Outcome;
-pub use benchmark::{Analogies, Benchmark, Half, RatedPair, Section, Task, WordPair};
+pub use benchmark::{Answered, Benchmark, Description, Measurer, Metric, Outcome, Part, Task};
 pub use compare::{Comparison, compare};
 pub use embed_core::Words;
 pub use error::{Error, Result};
 pub use linear::principal_coordinates;
-pub use score::{PairedTest, Score, frequency_bands, main_score, paired_test, scores};
+pub use paired::{PairedTest, item_variance, paired_test};
+pub use score::{BASELINE, Score, frequency_bands, scores, section, values};
 pub use settings::{Method, Oov, Settings};
-pub use space::{Neighbour, Space, UnknownWords};
+pub use space::{Neighbour, Paragraphs, Space, UnknownWords};
+pub use units::{Half, Units};

@@ -1,10 +1,23 @@
-//! From outcomes to scores, over a whole benchmark and over its parts. A new metric goes here.
+//! From outcomes to scores, over a whole benchmark and over its parts.
 
 use serde::{Deserialize, Serialize};
 
-use crate::bootstrap::{interval, resample};
-use crate::correlation::Series;
-use crate::{Benchmark, Half, Outcome, Settings, Task};
+use crate::bootstrap::{Bootstrap, interval};
+use crate::{Benchmark, Half, Outcome, Part, Settings};
+
+/// The metric that says what always giving the commonest label would score.
+pub const BASELINE: &str = "majority_baseline";
+
+/// The sections that have a meaning of their own.
+pub mod section {
+    pub const WHOLE: &str = "all";
+    pub const DEV: &str = "dev";
+    pub const TEST: &str = "test";
+    /// Starts the name of a band.
+    pub const FREQUENCY: &str = "frequency:";
+    /// Those that a report shows beside the whole.
+    pub const MAIN_GROUPS: [&str; 4] = ["semantic", "syntactic", "upos", "features"];
+}
 
 /// Upper ends of the bands of frequency rank.
 const BANDS: [(usize, &str); 4] =
@@ -28,167 +41,92 @@ pub struct Score {
     pub answered: usize,
     pub in_vocab: usize,
     pub total: usize,
-    /// The 95% bootstrap interval over the benchmark's word pairs.
+    /// The 95% bootstrap interval over the benchmark's units.
     pub ci_low: Option<f64>,
     pub ci_high: Option<f64>,
 }
 
-/// The metrics of some answered items, as a function of the weights of all items.
-enum Measure {
-    /// For each section: its items, with their credit under accuracy, top-k accuracy and MRR.
-    Ranks(Vec<Vec<(usize, [f64; 3])>>),
-    Ratings(Vec<usize>, Series),
+/// The items by the frequency of their rarest word.
+pub(crate) fn frequency_parts(outcomes: &[Outcome]) -> Vec<Part> {
+    let mut parts: Vec<Part> =
+        frequency_bands().map(|band| Part::new([section::FREQUENCY, band].concat(), [])).collect();
+    for (item, outcome) in outcomes.iter().enumerate() {
+        let band = outcome.rarest.and_then(|rank| BANDS.iter().position(|band| rank < band.0));
+        parts[band.unwrap_or(BANDS.len())].items.push(item);
+    }
+    parts
 }
 
-impl Measure {
-    fn new(benchmark: &Benchmark, outcomes: &[Outcome], items: &[usize], top_k: usize) -> Self {
-        let answered =
-            items.iter().filter_map(|&item| Some((item, f64::from(outcomes[item].value?))));
-        match &benchmark.task {
-            Task::Analogy(analogies) => {
-                let mut sections = vec![Vec::new(); analogies.sections.len()];
-                for (item, rank) in answered {
-                    let credit =
-                        [f64::from(rank <= 1.0), f64::from(rank <= top_k as f64), rank.recip()];
-                    sections[analogies.pairs[analogies.questions[item][0]].section]
-                        .push((item, credit));
-                }
-                sections.retain(|section| !section.is_empty());
-                Self::Ranks(sections)
-            }
-            Task::Similarity(pairs) => {
-                let (items, cosines): (Vec<usize>, Vec<f64>) = answered.unzip();
-                let series =
-                    Series::new(items.iter().map(|&item| pairs[item].rating).collect(), cosines);
-                Self::Ratings(items, series)
-            }
-        }
+/// A name from a user's file, changed if it would pass for one of ours or for one in `parts`.
+pub(crate) fn free_name(name: &str, parts: &[Part]) -> String {
+    let is_taken = |name: &str| {
+        [section::WHOLE, section::DEV, section::TEST].contains(&name)
+            || name.starts_with(section::FREQUENCY)
+            || parts.iter().any(|part| part.name == name)
+    };
+    let mut name = name.to_owned();
+    while is_taken(&name) {
+        name.insert_str(0, "section:");
     }
-
-    /// The main metric comes first.
-    fn names(&self, top_k: usize) -> Vec<String> {
-        match self {
-            Self::Ranks(_) => vec![
-                "accuracy".into(),
-                format!("top{top_k}_accuracy"),
-                "mrr".into(),
-                "macro_accuracy".into(),
-            ],
-            Self::Ratings(..) => vec!["spearman".into(), "pearson".into()],
-        }
-    }
-
-    fn values(&self, weights: &[f64]) -> [Option<f64>; 4] {
-        match self {
-            Self::Ranks(sections) => {
-                let (mut credits, mut total, mut accuracies, mut n_sections) =
-                    ([0.0; 3], 0.0, 0.0, 0.0);
-                for section in sections {
-                    let (right_before, total_before) = (credits[0], total);
-                    for &(item, credit) in section {
-                        total += weights[item];
-                        (0..3).for_each(|metric| credits[metric] += weights[item] * credit[metric]);
-                    }
-                    if total > total_before {
-                        accuracies += (credits[0] - right_before) / (total - total_before);
-                        n_sections += 1.0;
-                    }
-                }
-                [
-                    credits[0] / total,
-                    credits[1] / total,
-                    credits[2] / total,
-                    accuracies / n_sections,
-                ]
-                .map(|value| (total > 0.0).then_some(value))
-            }
-            Self::Ratings(items, series) => {
-                let weights: Vec<f64> = items.iter().map(|&item| weights[item]).collect();
-                [series.spearman(&weights), series.pearson(&weights), None, None]
-            }
-        }
-    }
-}
-
-/// A named subset of a benchmark.
-struct Part {
-    name: String,
-    items: Vec<usize>,
-    /// Made of several whole sections, which a macro average weighs equally.
-    has_sections: bool,
+    name
 }
 
 fn parts(benchmark: &Benchmark, outcomes: &[Outcome], settings: &Settings) -> Vec<Part> {
-    let mut parts: Vec<Part> = Vec::new();
-    let mut add = |name: &str, has_sections: bool, holds: &dyn Fn(usize) -> bool| {
-        if !name.is_empty() && parts.iter().all(|part| part.name != name) {
-            parts.push(Part {
-                name: name.to_owned(),
-                items: (0..outcomes.len()).filter(|&item| holds(item)).collect(),
-                has_sections,
-            });
-        }
-    };
-    add("all", matches!(benchmark.task, Task::Analogy(_)), &|_| true);
-    if let Task::Analogy(analogies) = &benchmark.task {
-        let section_of = |item: usize| {
-            &analogies.sections[analogies.pairs[analogies.questions[item][0]].section]
-        };
-        for group in analogies.sections.iter().filter_map(|section| section.group.as_ref()) {
-            add(group, true, &|item| section_of(item).group.as_ref() == Some(group));
-        }
-        for section in &analogies.sections {
-            add(&section.name, false, &|item| section_of(item).name == section.name);
-        }
-    }
-    let band = |item: usize| {
-        outcomes[item]
-            .rarest
-            .and_then(|rank| BANDS.iter().find(|band| rank < band.0))
-            .map_or(UNKNOWN_BAND, |band| band.1)
-    };
-    for name in frequency_bands() {
-        add(&format!("frequency:{name}"), false, &|item| band(item) == name);
-    }
+    let mut parts = vec![Part::new(section::WHOLE, 0..outcomes.len()).pooling()];
+    parts.extend(benchmark.task.parts(outcomes));
     if settings.split {
-        let halves = benchmark.halves(settings.seed);
-        add("dev", false, &|item| halves[item] == Some(Half::Dev));
-        add("test", false, &|item| halves[item] == Some(Half::Test));
+        let halves = benchmark.units.halves(settings.seed);
+        for (name, half) in [(section::DEV, Half::Dev), (section::TEST, Half::Test)] {
+            parts.push(Part::new(
+                name,
+                (0..halves.len()).filter(|&item| halves[item] == Some(half)),
+            ));
+        }
     }
     parts.retain(|part| !part.items.is_empty());
     parts
 }
 
+pub(crate) fn defined(value: f64) -> Option<f64> {
+    (!value.is_nan()).then_some(value)
+}
+
 /// Every metric on the whole benchmark and on each part. The first is the main metric of the whole.
 pub fn scores(benchmark: &Benchmark, outcomes: &[Outcome], settings: &Settings) -> Vec<Score> {
-    let parts = parts(benchmark, outcomes, settings);
-    let measures: Vec<Measure> = parts
-        .iter()
-        .map(|part| Measure::new(benchmark, outcomes, &part.items, settings.top_k))
-        .collect();
-    let all_values = |weights: &[f64]| {
-        measures.iter().map(|measure| measure.values(weights)).collect::<Vec<_>>()
+    let (task, parts) = (&benchmark.task, parts(benchmark, outcomes, settings));
+    let bootstrap = Bootstrap::new(&benchmark.units, |item| outcomes[item].value.is_some());
+    let measurer = |part: &Part| {
+        task.measurer(&bootstrap.answered(part.items.iter().copied(), outcomes), settings)
     };
-    let (values, resampled) =
-        (all_values(&vec![1.0; outcomes.len()]), resample(benchmark, settings, all_values));
-    let mut scores = Vec::new();
-    for (index, (part, measure)) in parts.iter().zip(&measures).enumerate() {
+    let measurers: Vec<_> = parts.iter().map(measurer).collect();
+    let all_values = |weights: &[f64]| {
+        let mut values = Vec::new();
+        measurers.iter().for_each(|measure| measure(weights, &mut values));
+        values
+    };
+    let (values, resamples) = (all_values(&bootstrap.even()), bootstrap.run(settings, all_values));
+
+    let (metrics, mut scores) = (task.metrics(settings), Vec::new());
+    for (part, first) in parts.iter().zip((0..).step_by(metrics.len())) {
         let count = |test: fn(&Outcome) -> bool| {
             part.items.iter().filter(|&&item| test(&outcomes[item])).count()
         };
-        let n_metrics = if part.has_sections { 4 } else { 3 };
-        for (column, metric) in
-            measure.names(settings.top_k).into_iter().take(n_metrics).enumerate()
-        {
+        let (answered, in_vocab) =
+            (count(|outcome| outcome.value.is_some()), count(|outcome| outcome.in_vocab));
+        for (metric, at) in metrics.iter().zip(first..) {
+            if metric.is_over_sections && !part.pools_sections {
+                continue;
+            }
+            let value = defined(values[at]);
             let interval =
-                interval(resampled.iter().filter_map(|values| values[index][column]).collect());
+                value.and_then(|value| interval(&resamples.spread(value, |values| values[at])));
             scores.push(Score {
                 benchmark: benchmark.name.clone(),
                 section: part.name.clone(),
-                metric,
-                value: values[index][column],
-                answered: count(|outcome| outcome.value.is_some()),
-                in_vocab: count(|outcome| outcome.rarest.is_some()),
+                metric: metric.name.clone(),
+                value,
+                answered,
+                in_vocab,
                 total: part.items.len(),
                 ci_low: interval.map(|[low, _]| low),
                 ci_high: interval.map(|[_, high]| high),
@@ -198,48 +136,7 @@ pub fn scores(benchmark: &Benchmark, outcomes: &[Outcome], settings: &Settings) 
     scores
 }
 
-/// The main metric on the given items alone.
-pub fn main_score(benchmark: &Benchmark, outcomes: &[Outcome], items: &[usize]) -> Option<f64> {
-    Measure::new(benchmark, outcomes, items, 1).values(&vec![1.0; outcomes.len()])[0]
-}
-
-/// Two models under the main metric, on the items that both answer.
-#[derive(Clone, Debug, PartialEq)]
-pub struct PairedTest {
-    pub shared: usize,
-    pub values: [Option<f64>; 2],
-    /// The first model's value less the second's.
-    pub difference: Option<f64>,
-    pub interval: Option<[f64; 2]>,
-    /// Two-sided: twice the share of resampled differences on the rarer side of zero.
-    pub p_value: Option<f64>,
-}
-
-/// A paired bootstrap: both models are scored on the same resamples.
-pub fn paired_test(
-    benchmark: &Benchmark,
-    outcomes: [&[Outcome]; 2],
-    settings: &Settings,
-) -> PairedTest {
-    let shared: Vec<usize> = (0..benchmark.n_items())
-        .filter(|&item| outcomes.iter().all(|of| of[item].value.is_some()))
-        .collect();
-    let measures = outcomes.map(|outcomes| Measure::new(benchmark, outcomes, &shared, 1));
-    let both = |weights: &[f64]| measures.each_ref().map(|measure| measure.values(weights)[0]);
-    let difference = |[first, second]: [Option<f64>; 2]| Some(first? - second?);
-    let resampled: Vec<f64> = resample(benchmark, settings, |weights| difference(both(weights)))
-        .into_iter()
-        .flatten()
-        .collect();
-    let on_side =
-        |sign: f64| resampled.iter().filter(|&&difference| sign * difference >= 0.0).count();
-    let p_value = 2.0 * (1 + on_side(1.0).min(on_side(-1.0))) as f64 / (1 + resampled.len()) as f64;
-    let values = both(&vec![1.0; benchmark.n_items()]);
-    PairedTest {
-        shared: shared.len(),
-        values,
-        difference: difference(values),
-        p_value: (!resampled.is_empty()).then_some(p_value.min(1.0)),
-        interval: interval(resampled),
-    }
+/// The same without intervals, which is quick.
+pub fn values(benchmark: &Benchmark, outcomes: &[Outcome], settings: &Settings) -> Vec<Score> {
+    scores(benchmark, outcomes, &Settings { resamples: 0, candidates: None, ..*settings })
 }

@@ -3,7 +3,7 @@
 //! Queries share their words, so each word's cosines are computed once and then combined. Equal
 //! scores go to the earlier candidate.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 use embed_core::kernel::{InstructionSet, all_dots, dot};
 use embed_core::{Result, Table};
@@ -64,28 +64,69 @@ fn beats(hit: Hit, other: Hit) -> bool {
     hit.1 > other.1 || (hit.1 == other.1 && hit.0 < other.0)
 }
 
-pub(crate) struct Search<'a> {
+/// Unit vectors, of which the first `count` are ranked.
+#[derive(Clone, Copy)]
+pub(crate) struct Candidates<'a> {
     pub set: InstructionSet,
-    /// Unit vectors, of which the first `n_candidates` are ranked.
-    pub candidates: &'a Table,
-    pub n_candidates: usize,
-    pub terms: &'a [&'a [f32]],
-    pub formula: Formula,
-    pub n_top: usize,
+    pub units: &'a Table,
+    pub count: usize,
 }
 
-impl Search<'_> {
-    /// Queries that are `None` keep their place in the result.
-    pub fn run(&self, queries: &[Option<Query>]) -> Result<Vec<Option<Found>>> {
+impl<'a> Candidates<'a> {
+    pub fn all(set: InstructionSet, units: &'a Table) -> Self {
+        Self { set, units, count: units.n_rows() }
+    }
+
+    /// The `n_top` best for each query. One that is `None`, or that has a term without a vector,
+    /// keeps its place in the result.
+    pub fn search(
+        self,
+        terms: &[Option<impl Deref<Target = [f32]>>],
+        queries: impl Iterator<Item = Option<Query>>,
+        formula: Formula,
+        n_top: usize,
+    ) -> Result<Vec<Option<Found>>> {
+        let has_terms = |query: &Query| query.terms.iter().all(|&term| terms[term].is_some());
+        let queries: Vec<Option<Query>> = queries.map(|query| query.filter(has_terms)).collect();
+        let terms: Vec<&[f32]> =
+            terms.iter().map(|term| term.as_deref().unwrap_or_default()).collect();
+        let Self { set, units: candidates, count: n_candidates } = self;
+        let search = Search { set, candidates, n_candidates, terms: &terms, formula, n_top };
+
         let asked: Vec<&Query> = queries.iter().flatten().collect();
-        let parts: Vec<Vec<Found>> = asked
-            .par_chunks(QUERIES_PER_TASK)
-            .map(|part| self.run_part(part))
-            .collect::<Result<_>>()?;
-        let mut found = parts.into_iter().flatten();
+        let parts = asked.par_chunks(QUERIES_PER_TASK).map(|part| search.run_part(part));
+        let mut found = parts.collect::<Result<Vec<_>>>()?.into_iter().flatten();
         Ok(queries.iter().map(|query| query.as_ref().and_then(|_| found.next())).collect())
     }
 
+    /// The `n_top` nearest to each vector, apart from those that are `excluded` for its index.
+    pub fn neighbours(
+        self,
+        vectors: &[Option<impl Deref<Target = [f32]>>],
+        excluded: impl Fn(usize) -> Vec<usize>,
+        n_top: usize,
+    ) -> Result<Vec<Option<Found>>> {
+        let query =
+            |term| Some(Query { terms: [term; 3], excluded: excluded(term), answers: Vec::new() });
+        self.search(vectors, (0..vectors.len()).map(query), Formula::Cosine, n_top)
+    }
+
+    pub fn nearest(self, vectors: &[Option<Vec<f32>>]) -> Result<Vec<Option<usize>>> {
+        let found = self.neighbours(vectors, |_| Vec::new(), 1)?;
+        Ok(found.into_iter().map(|found| Some(found?.top.first()?.0)).collect())
+    }
+}
+
+struct Search<'a> {
+    set: InstructionSet,
+    candidates: &'a Table,
+    n_candidates: usize,
+    terms: &'a [&'a [f32]],
+    formula: Formula,
+    n_top: usize,
+}
+
+impl Search<'_> {
     fn run_part(&self, queries: &[&Query]) -> Result<Vec<Found>> {
         let mut row_of_term = HashMap::new();
         let mut row_of = |term| {

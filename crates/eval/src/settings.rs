@@ -16,7 +16,7 @@ pub enum Oov {
     /// Build the word from subwords. If the model has none, skip the item.
     Subword,
     Skip,
-    /// The pair gets a similarity of 0, and the question counts as wrong.
+    /// The item counts as wrong, or gets a similarity of 0.
     Zero,
 }
 
@@ -26,12 +26,16 @@ pub struct Settings {
     /// Keeps 3CosMul's divisor above zero.
     pub cosmul_epsilon: f32,
     pub oov: Oov,
-    /// Match words whatever their case; the most frequent variant stands for all.
+    /// A word that the model lacks is found in another case, if it has it so.
     pub fold_case: bool,
     /// Analogies know only this many of the most frequent words.
     pub top_words: usize,
     /// The only answers that analogies may give, in place of `top_words`.
     pub candidates: Option<Vec<String>>,
+    /// Of a question with several right answers, the first must be a candidate.
+    pub needs_first_answer: bool,
+    /// The inverse strength of a probe's L2 penalty, as scikit-learn's `C`.
+    pub probe_c: f64,
     /// The k of top-k accuracy.
     pub top_k: usize,
     /// Subtract the mean vector first.
@@ -55,6 +59,8 @@ impl Default for Settings {
             fold_case: true,
             top_words: 300_000,
             candidates: None,
+            needs_first_answer: false,
+            probe_c: 1.0,
             top_k: 5,
             center: false,
             remove_directions: 0,

@@ -2,16 +2,17 @@
 
 use std::borrow::Cow;
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 use embed_core::kernel::InstructionSet;
-use embed_core::{Table, Words};
+use embed_core::{Spelling, Spellings, Table, TextRules, Words};
 use ndarray::{Array1, ArrayView2};
 use rayon::prelude::*;
-use unicode_normalization::UnicodeNormalization;
 
 use crate::linear::Principal;
-use crate::search::{Formula, Query, Search};
-use crate::{Error, Method, Oov, Result, Settings};
+use crate::search::{Candidates, Formula, Query};
+use crate::{Benchmark, Error, Method, Oov, Outcome, Result, Settings};
+
+static VERBATIM: TextRules = TextRules::VERBATIM;
 
 /// Builds the vector of a word outside the vocabulary, if it can.
 pub type UnknownWords<'a> = &'a (dyn Fn(&[u8]) -> Option<Array1<f32>> + Sync);
@@ -22,63 +23,29 @@ pub struct Neighbour {
     pub score: f32,
 }
 
-/// Unit vectors, found by any spelling that folds to the same key.
-pub(crate) struct Index {
-    pub units: Table,
-    fold_case: bool,
-    keys: Words,
-    /// By key, its first row; by row, the next row with the same key.
-    first: Vec<usize>,
-    next: Vec<Option<u32>>,
-}
+/// The vector of each text, where it has one.
+type Infer<'a> = &'a (dyn Fn(&[Vec<u8>]) -> Vec<Option<Array1<f32>>> + Sync);
 
-fn key(word: &[u8], fold_case: bool) -> Cow<'_, [u8]> {
-    match word.to_str() {
-        Ok(text) if !text.is_ascii() => {
-            let folded = if fold_case { text.to_uppercase() } else { text.to_owned() };
-            folded.nfc().collect::<String>().into_bytes().into()
-        }
-        _ if fold_case => word.to_ascii_uppercase().into(),
-        _ => word.into(),
-    }
-}
-
-impl Index {
-    pub fn new(words: &Words, units: Table, fold_case: bool) -> Self {
-        let mut index = Self {
-            units,
-            fold_case,
-            keys: Words::default(),
-            first: Vec::new(),
-            next: vec![None; words.len()],
-        };
-        for row in (0..words.len()).rev() {
-            match index.first.get_mut(index.keys.insert(&key(words.get(row), fold_case))) {
-                Some(first) => index.next[row] = Some(std::mem::replace(first, row) as u32),
-                None => index.first.push(row),
-            }
-        }
-        index
-    }
-
-    /// The rows of all spellings of `word`, most frequent first.
-    pub fn rows(&self, word: impl AsRef<[u8]>) -> impl Iterator<Item = usize> {
-        let first = self.keys.id(key(word.as_ref(), self.fold_case)).map(|key| self.first[key]);
-        std::iter::successors(first, |&row| self.next[row].map(|next| next as usize))
-    }
+/// What a model with paragraph vectors adds.
+pub struct Paragraphs<'a> {
+    pub infer: Infer<'a>,
+    pub labels: &'a [String],
+    /// A row for each label.
+    pub vectors: Table,
 }
 
 pub struct Space<'a> {
-    pub(crate) words: &'a Words,
-    pub(crate) index: Index,
+    pub(crate) spellings: Spellings<'a>,
     pub(crate) settings: &'a Settings,
     pub(crate) set: InstructionSet,
+    pub(crate) paragraphs: Option<Paragraphs<'a>>,
+    units: Table,
+    /// How texts are split, which for a model without rules is not how its words are found.
+    text_rules: Cow<'a, TextRules>,
     unknown: Option<UnknownWords<'a>>,
-    /// Gives the words that `index.units` has no row for.
+    /// Gives the words that `units` has no row for.
     later: Option<UnknownWords<'a>>,
     removed: Option<Principal>,
-    /// Unknown words are lower-cased first, since a lower-cased model has no other n-grams.
-    lower_unknown: bool,
 }
 
 fn prepare(vector: &mut [f32], removed: Option<&Principal>) {
@@ -88,7 +55,7 @@ fn prepare(vector: &mut [f32], removed: Option<&Principal>) {
     normalise(vector);
 }
 
-pub(crate) fn normalise(vector: &mut [f32]) {
+fn normalise(vector: &mut [f32]) {
     let length =
         vector.iter().map(|&value| f64::from(value) * f64::from(value)).sum::<f64>().sqrt();
     if length > 0.0 {
@@ -141,27 +108,58 @@ impl<'a> Space<'a> {
             .then(|| Principal::new(set, vectors, settings.remove_directions));
         units.par_rows_mut().for_each(|row| prepare(row, removed.as_ref()));
         Ok(Self {
-            words,
-            index: Index::new(words, units, settings.fold_case),
+            spellings: Spellings::new(words, &VERBATIM, settings.fold_case),
             settings,
             set,
+            paragraphs: None,
+            units,
+            text_rules: Cow::Owned(TextRules::default()),
             unknown: unknown.filter(|_| settings.oov == Oov::Subword),
             later,
             removed,
-            lower_unknown: settings.fold_case
-                && !words.iter().any(|word| word.chars().any(char::is_uppercase)),
         })
     }
 
-    /// The word's unit vector. Rows from `limit` on are used only by a model with subwords.
-    pub(crate) fn unit(&self, word: &[u8], limit: usize) -> Option<Cow<'_, [f32]>> {
-        match self.index.rows(word).next() {
-            Some(row) if row < limit || self.unknown.is_some() => self.row_unit(row),
-            _ => {
-                let lowered =
-                    word.to_str().ok().filter(|_| self.lower_unknown).map(str::to_lowercase);
-                self.built_unit(self.unknown?, lowered.as_ref().map_or(word, String::as_bytes))
-            }
+    /// Reads every word and text as the model's training text was read.
+    pub fn with_rules(self, rules: &'a TextRules) -> Self {
+        let spellings = Spellings::new(self.spellings.words(), rules, self.settings.fold_case);
+        Self { spellings, text_rules: Cow::Borrowed(rules), ..self }
+    }
+
+    /// Infers the vectors of texts, in place of taking the mean of their words.
+    pub fn with_paragraphs(self, mut paragraphs: Paragraphs<'a>) -> Self {
+        paragraphs.vectors.par_rows_mut().for_each(normalise);
+        Self { paragraphs: Some(paragraphs), ..self }
+    }
+
+    /// One outcome for each item of the benchmark.
+    pub fn answer(&self, benchmark: &Benchmark) -> Result<Vec<Outcome>> {
+        let mut outcomes = benchmark.task.answer(self)?;
+        if self.settings.oov == Oov::Zero {
+            benchmark.count_misses(&mut outcomes);
+        }
+        Ok(outcomes)
+    }
+
+    /// The word's place by frequency, from 0; `None` if it is not in the vocabulary.
+    pub fn rank(&self, word: &[u8]) -> Option<usize> {
+        self.spellings.id(word)
+    }
+
+    /// The word's vector, of length 1.
+    pub fn unit(&self, word: &[u8]) -> Option<Cow<'_, [f32]>> {
+        self.unit_within(word, usize::MAX)
+    }
+
+    /// Words from `limit` on are known only to a model with subwords, which could build them anyway.
+    pub(crate) fn unit_within(&self, word: &[u8], limit: usize) -> Option<Cow<'_, [f32]>> {
+        let mut found = self.spellings.find(word, limit);
+        if found.id().is_none() && self.unknown.is_some() && limit < self.spellings.words().len() {
+            found = self.spellings.find(word, usize::MAX);
+        }
+        match found {
+            Spelling::Known(row) => self.row_unit(row),
+            Spelling::Unknown(word) => self.built_unit(self.unknown?, &word),
         }
     }
 
@@ -172,23 +170,63 @@ impl<'a> Space<'a> {
     }
 
     pub(crate) fn row_unit(&self, row: usize) -> Option<Cow<'_, [f32]>> {
-        if row < self.index.units.n_rows() {
-            Some(self.index.units.row(row).into())
+        if row < self.units.n_rows() {
+            Some(self.units.row(row).into())
         } else {
-            self.built_unit(self.later?, self.words.get(row))
+            self.built_unit(self.later?, self.spellings.words().get(row))
         }
     }
 
-    /// As in a benchmark, except that a word spelled exactly as in the model keeps its own vector.
-    fn typed_unit(&self, word: &[u8]) -> Option<Cow<'_, [f32]>> {
-        self.words
-            .id(word)
-            .and_then(|row| self.row_unit(row))
-            .or_else(|| self.unit(word, usize::MAX))
+    /// The vector of each text, of length 1: inferred, or else the mean of its words' unit vectors.
+    pub fn text_units(&self, texts: &[Vec<u8>]) -> Vec<Option<Vec<f32>>> {
+        let mut vectors = match &self.paragraphs {
+            Some(paragraphs) => {
+                (paragraphs.infer)(texts).into_iter().map(|vector| Some(vector?.to_vec())).collect()
+            }
+            None => {
+                self.text_rules.mean_vectors(texts, |word| self.unit(word).map(Cow::into_owned))
+            }
+        };
+        vectors.iter_mut().flatten().for_each(|vector| normalise(vector));
+        vectors
     }
 
-    pub fn has_vector(&self, word: &[u8]) -> bool {
-        self.typed_unit(word).is_some()
+    /// A row for each vector, with zeros where there is none.
+    pub(crate) fn table_of<'v>(
+        &self,
+        vectors: impl ExactSizeIterator<Item = Option<&'v [f32]>>,
+    ) -> Result<Table> {
+        let mut table = Table::zeros(vectors.len(), self.units.dim())?;
+        for (row, vector) in vectors.enumerate() {
+            vector.inspect(|vector| table.row_mut(row).copy_from_slice(vector));
+        }
+        Ok(table)
+    }
+
+    /// The most frequent words.
+    pub(crate) fn leading(&self, count: usize) -> Candidates<'_> {
+        Candidates { set: self.set, units: &self.units, count: count.min(self.units.n_rows()) }
+    }
+
+    /// Those of `Settings::candidates` that have vectors, if it lists any.
+    pub(crate) fn listed_candidates(&self) -> Result<Option<(Words, Table)>> {
+        let Some(listed) = &self.settings.candidates else { return Ok(None) };
+        let words: Words =
+            listed.iter().filter(|word| self.unit(word.as_bytes()).is_some()).collect();
+        if words.is_empty() {
+            return Err(Error::NoCandidates);
+        }
+        let units: Vec<_> = words.iter().map(|word| self.unit(word)).collect();
+        let table = self.table_of(units.iter().map(Option::as_deref))?;
+        Ok(Some((words, table)))
+    }
+
+    /// The words among which analogies are answered.
+    pub fn candidates(&self) -> Result<Words> {
+        Ok(match self.listed_candidates()? {
+            Some((words, _)) => words,
+            None => self.spellings.words().iter().take(self.settings.top_words).collect(),
+        })
     }
 
     pub(crate) fn analogy_formula(&self) -> Formula {
@@ -221,30 +259,20 @@ impl<'a> Space<'a> {
         n_top: usize,
     ) -> Result<Vec<Option<Vec<Neighbour>>>> {
         let words: Words = questions.iter().flatten().collect();
-        let vectors: Vec<_> = words.iter().map(|word| self.typed_unit(word)).collect();
+        let terms: Vec<_> = words.iter().map(|word| self.unit(word)).collect();
         let query = |question: &[&[u8]; 3]| {
-            let terms = question.map(|word| words.id(word).expect("collected above"));
-            let excluded = question.iter().flat_map(|word| self.index.rows(word)).collect();
-            terms.iter().all(|&term| vectors[term].is_some()).then_some(Query {
-                terms,
-                excluded,
+            let given = question.iter().filter_map(|word| self.rank(word));
+            Some(Query {
+                terms: question.map(|word| words.id(word).expect("collected above")),
+                excluded: given.flat_map(|id| self.spellings.variants_of(id)).collect(),
                 answers: Vec::new(),
             })
         };
-        let queries: Vec<Option<Query>> = questions.iter().map(query).collect();
-        let terms: Vec<&[f32]> =
-            vectors.iter().map(|vector| vector.as_deref().unwrap_or_default()).collect();
-        let search = Search {
-            set: self.set,
-            candidates: &self.index.units,
-            n_candidates: limit.min(self.index.units.n_rows()),
-            terms: &terms,
-            formula,
-            n_top,
-        };
-        let named = |(row, score)| Neighbour { word: self.words.get(row).into(), score };
-        Ok(search
-            .run(&queries)?
+        let found =
+            self.leading(limit).search(&terms, questions.iter().map(query), formula, n_top)?;
+        let named =
+            |(row, score)| Neighbour { word: self.spellings.words().get(row).into(), score };
+        Ok(found
             .into_iter()
             .map(|found| Some(found?.top.into_iter().map(named).collect()))
             .collect())

@@ -1,11 +1,21 @@
 //! Benchmarks as published and as spreadsheets save them.
 
-use eval::{Analogies, Benchmark, Task};
+use eval::Benchmark;
+use eval::tasks::{Analogies, Similarity};
+
+#[derive(Clone, Debug, PartialEq)]
+enum Task {
+    Analogy(Analogies),
+    Similarity(Vec<eval::tasks::RatedPair>),
+}
+
+fn task_of(benchmark: Benchmark) -> Task {
+    let pairs = benchmark.as_task::<Similarity>().map(|pairs| Task::Similarity(pairs.0.clone()));
+    pairs.unwrap_or_else(|| Task::Analogy(benchmark.as_task::<Analogies>().unwrap().clone()))
+}
 
 fn task(text: &str) -> Result<Task, String> {
-    Benchmark::parse("b", text.as_bytes(), None)
-        .map(|benchmark| benchmark.task)
-        .map_err(|error| error.to_string())
+    Benchmark::parse("b", text.as_bytes(), None).map(task_of).map_err(|error| error.to_string())
 }
 
 #[test]
@@ -26,6 +36,8 @@ fn similarity_layouts_give_the_same_pairs() {
         "cat\tdog\tV\t7.5\tSYNONYMS\ncar\tbus\tV\t6.25\tNONE\nsun\tpen\tV\t1\tNONE\n",
         "cat\tdog\t7.5\t7\t8\t7\ncar\tbus\t6.25\t6\t6\t9\t4\nsun\tpen\t1\t1\t0\t2\n",
         "word1\tword2\tPOS\tconc\tSimLex999\tSD(SimLex)\ncat\tdog\tN\t4.1\t7.5\t0.4\ncar\tbus\tN\t4.2\t6.25\t1.1\nsun\tpen\tN\t3.3\t1\t0.2\n",
+        ",0,1,2\n0,cat,dog,7.5\n1,car,bus,6.25\n2,sun,pen,1\n3,,,\n",
+        "0\t1\t2\ncat\tdog\t7.5\ncar\tbus\t6.25\nsun\tpen\t1\n",
         "score|first|second\n7.5|cat|dog\n6.25|car|bus\n1|sun|pen\n",
     ] {
         assert_eq!(task(form).as_ref(), Ok(&expected), "{form}");
@@ -75,7 +87,7 @@ fn an_ambiguous_layout_is_refused_until_the_columns_are_chosen() {
     let text = "cat,dog,7.5,1.5\ncar,bus,6.5,2.5\n";
     assert!(task(text).is_err_and(|message| message.contains("columns 3, 4")));
     assert_eq!(
-        Ok(Benchmark::parse("b", text.as_bytes(), Some(&[1, 2, 4])).unwrap().task),
+        Ok(task_of(Benchmark::parse("b", text.as_bytes(), Some(&[1, 2, 4])).unwrap())),
         task("cat dog 1.5\ncar bus 2.5")
     );
 }
@@ -93,7 +105,7 @@ fn a_bats_folder_has_groups_sections_and_several_answers() {
         })
         .unwrap();
     }
-    let Task::Analogy(bats) = Benchmark::open("bats", folder.path(), None).unwrap().task else {
+    let Task::Analogy(bats) = task_of(Benchmark::open("bats", folder.path(), None).unwrap()) else {
         panic!("not analogies")
     };
     assert_eq!(
@@ -101,4 +113,53 @@ fn a_bats_folder_has_groups_sections_and_several_answers() {
         (8, "L01", Some("2_kinds"))
     );
     assert_eq!(bats.pairs[3].answers, ["pet", "feline"]);
+}
+
+#[test]
+fn a_stray_quote_or_a_hashtag_is_part_of_its_word() {
+    let text = "#made in 2024 by us\n\"oh no\tdear\t2\n#rust\tmetal\t3\nice cream\tcake\"\t4\n";
+    let Ok(Task::Similarity(pairs)) = task(text) else { panic!("{:?}", task(text)) };
+    let words: Vec<_> = pairs.iter().map(|pair| pair.words.join("|")).collect();
+    assert_eq!(words, ["\"oh no|dear", "#rust|metal", "ice cream|cake\""]);
+}
+
+#[test]
+fn an_analogy_table_gives_the_questions_of_googles_layout() {
+    let expected = task(
+        ": kin\nboy girl king queen\nson girl he she\n: many\ncat cats dog dogs\nox oxen pig pigs\n",
+    );
+    let rows = [
+        "kin,boy,girl,king,queen",
+        "kin,son,girl,he,she",
+        "many,cat,cats,dog,dogs",
+        "many,ox,oxen,pig,pigs",
+    ];
+    let numbered: String = (0..).zip(rows).map(|(index, row)| format!("{index},{row}\n")).collect();
+    for form in [
+        format!(",section,a,b,c,d\n{numbered}4,,,,,\n"),
+        format!("My set,,,,,\nid,Category,first,second,third,fourth\n{numbered}")
+            .replace(',', "\t"),
+        format!("type,Wort 1,Wort 2,Wort 3,Wort 4\n{}", rows.join("\n")),
+    ] {
+        assert_eq!(task(&form), expected, "{form}");
+    }
+    let chosen = Benchmark::parse(
+        "b",
+        format!(",section,w,x,y,z\n{numbered}").as_bytes(),
+        Some(&[3, 4, 5, 6]),
+    );
+    assert_eq!(Ok(task_of(chosen.unwrap())), expected);
+    assert_eq!(task("a,b,c,d\nboy,girl,king,queen\n"), task("boy girl king queen\n"));
+}
+
+#[test]
+fn a_row_number_is_never_a_rating() {
+    for text in [",one,two\n0,cat,dog\n1,car,bus\n2,sun,pen\n", "1,a,b,c,d,e,f\n2,g,h,i,j,k,l\n"] {
+        assert!(
+            task(text).is_err_and(
+                |message| !message.contains("score") || message.contains("expected rows")
+            ),
+            "{text}"
+        );
+    }
 }

@@ -1,5 +1,6 @@
 use embed_core::random::Key;
-use eval::{Benchmark, Half, Method, Oov, Outcome, Score, Settings, Space, Task, Words};
+use eval::tasks::Analogies;
+use eval::{Benchmark, Half, Method, Oov, Outcome, Score, Settings, Space, Words};
 use ndarray::{Array1, Array2, Axis, array};
 
 fn random_vectors(n_words: usize, dim: usize, seed: u64) -> (Words, Array2<f32>) {
@@ -38,7 +39,7 @@ fn ranked(ranks: impl Iterator<Item = f32>) -> Vec<Outcome> {
 #[test]
 fn ranks_and_predictions_equal_a_brute_force_search() {
     let ((words, vectors), benchmark) = (random_vectors(700, 19, 1), all_questions(6));
-    let Task::Analogy(analogies) = &benchmark.task else { panic!("not analogies") };
+    let analogies = benchmark.as_task::<Analogies>().unwrap();
     let wide = vectors.mapv(f64::from);
     let units = &wide / &wide.map_axis(Axis(1), |row| row.dot(&row).sqrt()).insert_axis(Axis(1));
     let cosines = units.dot(&units.t());
@@ -74,7 +75,7 @@ fn ranks_and_predictions_equal_a_brute_force_search() {
 }
 
 #[test]
-fn the_most_frequent_case_variant_stands_for_all_and_variants_are_excluded() {
+fn a_missing_spelling_finds_its_variant_and_variants_are_excluded() {
     let words: Words = ["man", "woman", "King", "king", "Queen", "other"].into_iter().collect();
     let vectors = array![
         [1.0, 0.0, 0.0],
@@ -177,7 +178,7 @@ fn metrics_have_their_known_values() {
 fn analogy_intervals_reflect_the_number_of_pairs_not_of_questions() {
     // Half of 40 pairs are always right and half never: the standard error is that of 40 coins.
     let benchmark = all_questions(40);
-    let Task::Analogy(analogies) = &benchmark.task else { panic!("not analogies") };
+    let analogies = benchmark.as_task::<Analogies>().unwrap();
     let outcomes = ranked(analogies.questions.iter().map(|&[_, asked]| 1.0 + (asked % 2) as f32));
     let score = &eval::scores(&benchmark, &outcomes, &Settings::default())[0];
     assert!(
@@ -188,10 +189,10 @@ fn analogy_intervals_reflect_the_number_of_pairs_not_of_questions() {
     let [better, same] = [&perfect, &outcomes]
         .map(|first| eval::paired_test(&benchmark, [first, &outcomes], &Settings::default()));
     assert!(
-        better.difference == Some(0.5) && better.p_value < Some(0.01) && same.p_value == Some(1.0)
+        better.difference == Some(0.5) && better.p_value < Some(1e-6) && same.p_value == Some(1.0)
     );
 
-    let halves = benchmark.halves(1);
+    let halves = benchmark.units().halves(1);
     let pairs_in = |half| {
         analogies
             .questions
@@ -237,4 +238,70 @@ fn comparison_sees_through_a_rotation_and_finds_the_word_that_moved() {
             && comparison.moved[0].score > 1.99
             && comparison.moved[1].score < 1e-3
     );
+}
+
+fn score_of(rows: &[(&str, [f32; 2])], pairs: &str) -> Option<f64> {
+    let words: Words = rows.iter().map(|row| row.0).collect();
+    let (vectors, benchmark) =
+        (Array2::from(Vec::from_iter(rows.iter().map(|row| row.1))), parse(pairs));
+    let settings = Settings::default();
+    eval::values(&benchmark, &answer(&words, &vectors, &benchmark, &settings), &settings)[0].value
+}
+
+#[test]
+fn the_exact_spelling_wins_and_folding_merges_no_distinct_words() {
+    let turkish =
+        [("kır", [1.0, 0.0]), ("kir", [0.0, 1.0]), ("çayır", [1.0, 0.1]), ("leke", [0.1, 1.0])];
+    for pairs in [
+        "kir leke 9\nkır çayır 8\nkir çayır 1\nkır leke 2",
+        "KİR Leke 9\nKır Çayır 8\nKir ÇAYIR 1\nkır leke 2",
+    ] {
+        assert!((score_of(&turkish, pairs).unwrap() - 0.894).abs() < 5e-4, "{pairs}");
+    }
+    let mut rows =
+        [("cat", [1.0, 0.0]), ("Cat", [0.0, 1.0]), ("dog", [1.0, 0.1]), ("car", [0.1, 1.0])];
+    for _ in 0..2 {
+        assert_eq!(score_of(&rows, "cat dog 9\ncat car 1\ndog car 2"), Some(1.0));
+        rows.swap(0, 1);
+    }
+}
+
+#[test]
+fn an_answer_may_differ_from_its_question_in_case_alone() {
+    let words: Words = ["essen", "Essen", "leben", "Leben", "und"].into_iter().collect();
+    let vectors =
+        array![[1.0, 0.0, 0.0], [1.0, 0.0, 1.0], [0.0, 1.0, 0.0], [0.0, 1.0, 1.0], [1.0, 1.0, 0.0]];
+    assert_eq!(
+        answer(&words, &vectors, &parse("essen Essen leben Leben"), &Settings::default())[0].value,
+        Some(1.0)
+    );
+}
+
+#[test]
+fn a_section_cannot_pass_for_the_whole_or_for_a_half() {
+    let benchmark = parse(": all\na b c d\n: dev\ne f g h\n: frequency:unknown\ni j k l\n");
+    let scores =
+        eval::values(&benchmark, &ranked([1.0, 2.0, 2.0].into_iter()), &Settings::default());
+    let accuracies = scores.iter().filter(|score| score.metric == "accuracy");
+    assert_eq!(
+        Vec::from_iter(accuracies.map(|score| (&*score.section, score.total))),
+        [
+            ("all", 3),
+            ("section:all", 1),
+            ("section:dev", 1),
+            ("section:frequency:unknown", 1),
+            ("frequency:unknown", 3)
+        ]
+    );
+}
+
+#[test]
+fn vectos_rule_counts_a_question_with_an_unknown_first_answer_as_wrong() {
+    let words: Words = ["a", "as", "b", "bs"].into_iter().collect();
+    let benchmark = Benchmark::parse("[set]", b"a\tas\nb\tunknown/bs\n", None).unwrap();
+    let ranks = [false, true].map(|needs_first_answer| {
+        let settings = Settings { needs_first_answer, oov: Oov::Zero, ..Settings::default() };
+        answer(&words, &Array2::eye(4), &benchmark, &settings)[0].value
+    });
+    assert_eq!(ranks, [Some(1.0), Some(f32::INFINITY)]);
 }

@@ -1,7 +1,7 @@
 //! What this program was built from.
 
 /// Raise this, once for each release, with any change to a default, a model's bytes or a score.
-pub const METHOD_VERSION: u32 = 1;
+pub const METHOD_VERSION: u32 = 2;
 
 pub const COMMIT: &str = env!("EXP_COMMIT");
 

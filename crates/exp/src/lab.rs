@@ -29,7 +29,7 @@ pub enum Event {
 #[derive(Clone)]
 pub struct Lab {
     cache: PathBuf,
-    data: Option<PathBuf>,
+    data: PathBuf,
     observer: Arc<dyn Fn(Event) + Send + Sync>,
     is_cancelled: Arc<AtomicBool>,
 }
@@ -43,9 +43,10 @@ impl Default for Lab {
     fn default() -> Self {
         let home = std::env::home_dir().unwrap_or(std::env::temp_dir());
         let user_cache = folder_from_env("XDG_CACHE_HOME").unwrap_or(home.join(".cache"));
+        let user_data = folder_from_env("XDG_DATA_HOME").unwrap_or(home.join(".local/share"));
         Self {
             cache: folder_from_env("EXP_CACHE").unwrap_or(user_cache.join("subword-lab")),
-            data: folder_from_env("EXP_DATA"),
+            data: folder_from_env("EXP_DATA").unwrap_or(user_data.join("subword-lab")),
             observer: Arc::new(|_| {}),
             is_cancelled: Arc::default(),
         }
@@ -63,7 +64,7 @@ impl Lab {
     }
 
     pub fn with_data(self, folder: impl Into<PathBuf>) -> Self {
-        Self { data: Some(folder.into()), ..self }
+        Self { data: folder.into(), ..self }
     }
 
     /// Where tokenised corpora are kept. It may be emptied at any time.
@@ -71,9 +72,14 @@ impl Lab {
         &self.cache
     }
 
-    /// Where named data sets are looked for and downloaded to.
+    /// Where named data sets are looked for and downloaded to. It is never emptied.
     pub fn data_folder(&self) -> PathBuf {
-        self.data.clone().unwrap_or(self.cache.join("data"))
+        self.data.clone()
+    }
+
+    /// That folder, and the one in the cache where users of method 1 were told to put their data.
+    pub(crate) fn data_folders(&self) -> impl Iterator<Item = PathBuf> {
+        [self.data_folder(), self.cache.join("data")].into_iter()
     }
 
     /// Ends all work of this lab at its next step, with [`ErrorKind::Cancelled`]. Finished trials

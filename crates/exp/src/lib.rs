@@ -47,6 +47,7 @@ mod score;
 mod scoring;
 mod slurm;
 mod study;
+mod supply;
 pub mod tables;
 
 pub use catalogue::DataSetState;

@@ -15,9 +15,18 @@ impl From<embed_core::Error> for Error {
             Core::Io { cause, .. } => (Io(cause.kind()), ""),
             Core::Content { .. } => (Content, ""),
             Core::Invalid(_) => (Invalid, ""),
-            Core::Unlabelled { .. } => {
-                (Content, "save the file tab-separated, or check corpus.label_columns")
-            }
+            Core::MisfitRow { .. } => (
+                Content,
+                "correct the row, or check corpus.format, corpus.field and corpus.label_columns",
+            ),
+            Core::UnclearField { .. } => (
+                Content,
+                "choose with corpus.field and corpus.label_fields, or set corpus.format = \"text\"",
+            ),
+            Core::NotText(_) => (
+                Content,
+                "if the file is text, name its corpus.encoding, such as windows-1252, utf-16le or bytes; if it is binary, leave it out",
+            ),
             Core::NoWords | Core::OneWord => (Invalid, "check corpus.source"),
             Core::TooFewWords { .. } => (Invalid, "lower vocab.min_count or give more text"),
             Core::NothingTrained => (
@@ -45,7 +54,7 @@ impl From<subword::Error> for Error {
             Subword::NoOutputsToLock => "leave locks.outputs at 1",
             Subword::NoParagraphVectors => "train with model.architecture = \"dbow\" or \"dm\"",
             Subword::NoOutputVectors => "set eval.vectors to \"input\"",
-            Subword::NotFinite => "",
+            Subword::NotFinite | Subword::SupervisedSentences => "",
             Subword::NotFasttext { .. } => "export vec instead",
             Subword::FasttextTooLarge { .. } => "train with fewer subword.buckets, or export vec",
         };
@@ -62,10 +71,19 @@ impl From<eval::Error> for Error {
             Eval::NotABenchmark { .. } => {
                 (Content, "if there are more columns, choose them with eval.columns".into())
             }
-            Eval::AmbiguousColumns { ref columns, .. } => (
+            Eval::AmbiguousColumns { .. } => (
                 Content,
-                format!("choose the words and the score, as in eval.columns = {columns:?}"),
+                "choose them, counted from 1, with eval.columns = [WORD, WORD, SCORE]".into(),
             ),
+            Eval::UnclearLabels(_) => (
+                Content,
+                "call the columns label and text, or choose them with eval.columns = [LABEL, TEXT]"
+                    .into(),
+            ),
+            Eval::NoSharedLabels => {
+                (Content, "check the files, or eval.columns = [LABEL, TEXT]".into())
+            }
+            Eval::NoParagraphVectors => (Invalid, "set eval.self_retrieval = 0".into()),
             Eval::NoCandidates => {
                 (Invalid, "eval.candidates takes a file with one word a line".into())
             }

@@ -1,11 +1,14 @@
-//! Joins a model to the evaluator, and puts scores into rows and words.
+//! Joins a model to the evaluator.
 
-use eval::{Score, Space};
+use std::sync::Arc;
+
+use embed_core::{Table, Words};
+use eval::{Paragraphs, Space};
 use serde::{Deserialize, Serialize};
-use subword::Model;
+use subword::{InferSettings, Model};
 
 use crate::Result;
-use crate::tables::{Measure, Sheet};
+use crate::data::LoadedBenchmark;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Scored {
@@ -16,113 +19,74 @@ pub enum Scored {
     Sum,
 }
 
-/// Runs `work` on the model's vectors as the evaluator sees them.
-pub fn with_space<T>(
-    model: &Model,
-    scored: Scored,
-    settings: &eval::Settings,
-    work: impl FnOnce(&Space) -> Result<T>,
-) -> Result<T> {
-    let vectors =
-        if scored == Scored::Sum { model.vectors_plus_outputs() } else { model.vectors() }?;
-    let from_subwords = |word: &[u8]| model.vector(word);
-    work(&Space::from_table(
-        model.words(),
-        vectors,
-        model.ngrams().map(|_| &from_subwords as _),
-        settings,
-    )?)
+/// How any model is put to the evaluator.
+#[derive(Clone)]
+pub struct Scoring {
+    pub settings: eval::Settings,
+    pub vectors: Scored,
+    pub inference: InferSettings,
 }
 
-/// The same for benchmarks, which look up only a few words beyond `top_words`. Of a huge
-/// vocabulary the rest stays on disk.
-pub fn with_benchmark_space<T>(
-    model: &Model,
-    scored: Scored,
-    settings: &eval::Settings,
-    work: impl FnOnce(&Space) -> Result<T>,
-) -> Result<T> {
-    if scored == Scored::Sum || settings.center || settings.remove_directions > 0 {
-        return with_space(model, scored, settings, work);
+impl Scoring {
+    /// Runs `work` on the vectors of all the model's words.
+    pub fn with_space<T>(
+        &self,
+        model: &Model,
+        work: impl FnOnce(&Space) -> Result<T>,
+    ) -> Result<T> {
+        self.with_leading(model, usize::MAX, |space| work(&space))
     }
-    let leading =
-        model.leading_vectors(settings.top_words.max(eval::Settings::default().top_words))?;
-    let vector = |word: &[u8]| model.vector(word);
-    work(&Space::from_leading_rows(
-        model.words(),
-        leading,
-        Some(&vector),
-        model.ngrams().map(|_| &vector as _),
-        settings,
-    )?)
-}
 
-pub fn is_main_metric(metric: &str) -> bool {
-    ["accuracy", "spearman"].contains(&metric)
-}
-
-/// `0.612 [0.590, 0.634]`.
-pub fn estimate_text(value: Option<f64>, low: Option<f64>, high: Option<f64>) -> String {
-    match (value, low, high) {
-        (Some(value), Some(low), Some(high)) => format!("{value:.3} [{low:.3}, {high:.3}]"),
-        (Some(value), ..) => format!("{value:.3}"),
-        _ => "undefined".into(),
-    }
-}
-
-/// Scores for reading, with their coverage.
-pub fn readable<'a>(scores: impl Iterator<Item = &'a Score>) -> Sheet {
-    let mut sheet = Sheet::new(&[&[
-        "benchmark",
-        "section",
-        "metric",
-        "value [95% over word pairs]",
-        "answered",
-        "in_vocab",
-        "total",
-    ]]);
-    for score in scores {
-        sheet.push(&[
-            &[score.benchmark.clone(), score.section.clone(), score.metric.clone()],
-            &[estimate_text(score.value, score.ci_low, score.ci_high)],
-            &[score.answered, score.in_vocab, score.total].map(|count| count.to_string()),
-        ]);
-    }
-    sheet
-}
-
-/// A sentence for each benchmark whose score should not be taken at face value.
-pub fn cautions<'a>(scores: impl Iterator<Item = &'a Score>) -> Vec<String> {
-    let mut by_benchmark: indexmap::IndexMap<&str, Vec<&Score>> = Default::default();
-    for score in
-        scores.filter(|score| score.section == Measure::WHOLE && is_main_metric(&score.metric))
-    {
-        by_benchmark.entry(&score.benchmark).or_default().push(score);
-    }
-    by_benchmark.values().filter_map(|wholes| caution(wholes)).collect()
-}
-
-/// `wholes` has the main score of each trial on one benchmark.
-fn caution(wholes: &[&Score]) -> Option<String> {
-    let benchmark = &wholes[0].benchmark;
-    if let Some(Score { in_vocab, total, .. }) =
-        wholes.iter().find(|score| 2 * score.in_vocab < score.total)
-    {
-        // That benchmark is made of such words.
-        if benchmark == crate::catalogue::synthetic::BENCHMARKS[2] {
-            return None;
+    /// The same for benchmarks, which look up only a few words beyond `top_words`. Of a huge
+    /// vocabulary the rest stays on disk.
+    pub fn with_benchmark_space<T>(
+        &self,
+        model: &Model,
+        benchmarks: &[Arc<LoadedBenchmark>],
+        work: impl FnOnce(&Space) -> Result<T>,
+    ) -> Result<T> {
+        let eval::Settings { center, remove_directions, top_words, .. } = self.settings;
+        let needs_all = self.vectors == Scored::Sum || center || remove_directions > 0;
+        let n_rows =
+            if needs_all { usize::MAX } else { top_words.max(eval::Settings::default().top_words) };
+        if !model.has_paragraph_vectors()
+            || !benchmarks.iter().any(|loaded| loaded.benchmark.task.reads_texts())
+        {
+            return self.with_leading(model, n_rows, |space| work(&space));
         }
-        let whose = if wholes.iter().any(|other| other.in_vocab != *in_vocab) {
-            " of some trials"
-        } else {
-            ""
-        };
-        return Some(format!(
-            "Most of {benchmark} is not in the vocabulary{whose}: only {in_vocab} of its {total} items are. Its \
-             score says little if the text is small, or in another language or domain."
-        ));
+        let (inferrer, (labels, vectors)) = (model.inferrer(&self.inference)?, model.labels()?);
+        let infer = |texts: &[Vec<u8>]| inferrer.infer(texts);
+        self.with_leading(model, n_rows, |space| {
+            work(&space.with_paragraphs(Paragraphs { infer: &infer, labels, vectors }))
+        })
     }
-    wholes.iter().any(|score| score.value.is_none()).then(|| {
-        format!("The correlation on {benchmark} is undefined, since its ratings or the model's are constant.")
-    })
+
+    fn with_leading<T>(
+        &self,
+        model: &Model,
+        n_rows: usize,
+        work: impl FnOnce(Space) -> Result<T>,
+    ) -> Result<T> {
+        let order = model.frequency_order();
+        let reordered: Option<Words> =
+            order.as_ref().map(|order| order.iter().map(|&id| model.words().get(id)).collect());
+        let words = reordered.as_ref().unwrap_or(model.words());
+        let rows = match (self.vectors, order) {
+            (Scored::Input, None) => model.leading_vectors(n_rows)?,
+            (Scored::Input, Some(_)) => {
+                model.vectors_of(&Vec::from_iter(words.iter().take(n_rows)))?
+            }
+            (Scored::Sum, None) => model.vectors_plus_outputs()?,
+            (Scored::Sum, Some(order)) => Table::from_view(
+                model.vectors_plus_outputs()?.view().select(ndarray::Axis(0), &order).view(),
+            )?,
+        };
+        let vector = |word: &[u8]| model.vector(word);
+        let unknown = model.ngrams().map(|_| &vector as _);
+        let space = Space::from_leading_rows(words, rows, Some(&vector), unknown, &self.settings)?;
+        work(match model.text_rules() {
+            Some(rules) => space.with_rules(rules),
+            None => space,
+        })
+    }
 }

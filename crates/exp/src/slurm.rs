@@ -66,6 +66,10 @@ fn asks_for_memory(options: &[String]) -> bool {
 impl Study {
     /// `program` is the `exp` command as the nodes reach it.
     pub fn for_slurm(&self, folder: &Path, program: &Path) -> Result<Submission> {
+        ensure!(
+            !self.plan.sources.values().any(|source| source.is_stream()),
+            "the nodes cannot read a pipe or standard input; save the text to a file first"
+        );
         let folder = std::path::absolute(folder)?;
         let (store, slurm) = (self.store(&folder)?, &self.plan.keys.slurm);
         let work_folder = store.work_folder().join("slurm");

@@ -1,12 +1,14 @@
 //! What a DBOW or DM model holds beside its rows.
 
-use embed_core::{TextSettings, TrainSettings};
+use embed_core::{TextRules, TrainSettings};
 use serde::{Deserialize, Serialize};
 
 /// What inference needs beside the rows.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Documents {
-    pub text: TextSettings,
+    /// Where those models have their text rules.
+    #[serde(rename = "text", default, skip_serializing)]
+    pub text_of_method_1: Option<TextRules>,
     pub train: TrainSettings,
     /// The id and the count of each word in the training text, by falling count.
     pub trained: Vec<(u32, u64)>,

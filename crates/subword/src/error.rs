@@ -25,6 +25,10 @@ pub enum Error {
         "the model holds numbers that are not finite; copy its file again, or retrain it at a lower rate"
     )]
     NotFinite,
+    #[error(
+        "this is a classifier of fastText, whose sentence vectors follow another rule; ask fastText for them"
+    )]
+    SupervisedSentences,
     #[error("{}: a fastText file cannot express {what}", path.display())]
     NotFasttext { path: PathBuf, what: String },
     #[error(

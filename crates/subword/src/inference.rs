@@ -1,6 +1,6 @@
 //! The paragraph vectors of a DBOW or DM model, and inference for new texts.
 
-use embed_core::{Inference, Table, TextSettings, TrainSettings, Words};
+use embed_core::{Inference, Spellings, Table, TextRules, TrainSettings, Words};
 use ndarray::Array1;
 use rayon::prelude::*;
 
@@ -17,12 +17,15 @@ pub struct InferSettings {
     pub min_lr: Option<f64>,
     /// By default the seed of training.
     pub seed: Option<u64>,
+    /// Leave out a word that the model knows only in another case.
+    pub exact_case: bool,
 }
 
 /// A model made ready for inference.
 pub struct Inferrer {
     inference: Inference,
-    text: TextSettings,
+    rules: TextRules,
+    fold_case: bool,
     words: Words,
 }
 
@@ -30,10 +33,11 @@ impl Inferrer {
     /// The vector of each text, or `None` if it has no known word. It is a pure function of the
     /// model, that text and the settings.
     pub fn infer(&self, texts: &[impl AsRef<[u8]> + Sync]) -> Vec<Option<Array1<f32>>> {
+        let spellings = Spellings::new(&self.words, &self.rules, self.fold_case);
         let ids = |text: &[u8]| {
             let mut ids = Vec::new();
-            self.text
-                .for_each_word(text, |word| ids.extend(self.words.id(word).map(|id| id as u32)));
+            self.rules
+                .for_each_word(text, |word| ids.extend(spellings.id(word).map(|id| id as u32)));
             ids
         };
         let texts: Vec<Vec<u32>> = texts.par_iter().map(|text| ids(text.as_ref())).collect();
@@ -62,7 +66,7 @@ impl Model {
     }
 
     pub fn inferrer(&self, settings: &InferSettings) -> Result<Inferrer> {
-        let Documents { text, train, trained, .. } = self.documents()?;
+        let Documents { train, trained, .. } = self.documents()?;
         let (ids, counts): (Vec<usize>, Vec<u64>) =
             trained.iter().map(|&(id, count)| (id as usize, count)).unzip();
         let words: Words = ids.iter().map(|&id| self.words.get(id)).collect();
@@ -96,7 +100,8 @@ impl Model {
         };
         Ok(Inferrer {
             inference: Inference::new(&counts, &sizes, vectors, output, train)?,
-            text: text.clone(),
+            rules: self.rules.clone().unwrap_or_default(),
+            fold_case: !settings.exact_case,
             words,
         })
     }

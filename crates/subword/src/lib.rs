@@ -24,6 +24,7 @@ mod inference;
 mod matrix;
 mod model;
 mod ngrams;
+mod queries;
 mod training;
 
 pub use embed_core::{Corpus, LockFactor, TextSettings, TrainSettings};

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use embed_core::kernel::prefetch;
 use embed_core::random::Key;
-use embed_core::{Architecture, Loss, Table, TextSettings, Words};
+use embed_core::{Architecture, Loss, Table, TextRules, Words};
 use hashbrown::HashMap;
 use ndarray::{Array1, ArrayView2};
 use rayon::prelude::*;
@@ -115,6 +115,10 @@ pub struct Model {
     pub(crate) node_rows: std::ops::Range<u32>,
     pub(crate) origin: Option<Origin>,
     pub(crate) documents: Option<Documents>,
+    /// `None` for a model of another tool.
+    pub(crate) rules: Option<TextRules>,
+    /// Whether this is a classifier of fastText, which has its own rule for sentences.
+    pub(crate) is_supervised: bool,
     pub(crate) hash: OnceLock<String>,
 }
 
@@ -155,6 +159,8 @@ impl Model {
             node_rows: 0..0,
             origin: None,
             documents: None,
+            rules: None,
+            is_supervised: false,
             hash: OnceLock::new(),
             inputs: Inputs { ngrams: None, seed: 0, matrix: Arc::new(matrix) },
             words,
@@ -192,7 +198,8 @@ impl Model {
         )
     }
 
-    /// `None` for an unknown word that has no n-grams.
+    /// The word is taken as it is spelled; see [`Self::spellings`]. `None` for an unknown word
+    /// that has no n-grams.
     pub fn vector(&self, word: impl AsRef<[u8]>) -> Option<Array1<f32>> {
         let mut vector = vec![0.0; self.dim()];
         self.compose(word.as_ref(), self.words.id(&word), &mut vector).then(|| vector.into())
@@ -234,33 +241,18 @@ impl Model {
         finite(vectors)
     }
 
-    /// For each sentence, the mean of its words' unit vectors, as in fastText. `None` if no word
-    /// has one.
-    pub fn sentence_vectors(
-        &self,
-        sentences: &[impl AsRef<[u8]>],
-        text: &TextSettings,
-    ) -> Result<Vec<Option<Array1<f32>>>> {
-        let mut distinct = Words::default();
-        let mut ids = |sentence: &[u8]| {
-            let mut ids = Vec::new();
-            text.for_each_word(sentence, |word| ids.push(distinct.insert(word)));
-            ids
-        };
-        let sentences: Vec<Vec<usize>> =
-            sentences.iter().map(|sentence| ids(sentence.as_ref())).collect();
-        let vectors = self.vectors_of(&distinct.iter().collect::<Vec<_>>())?;
-        let vectors = vectors.view();
-        let lengths: Vec<f32> =
-            vectors.rows().into_iter().map(|row| row.dot(&row).sqrt()).collect();
-        let mean = |ids: &Vec<usize>| {
-            let (mut sum, mut n_words) = (Array1::zeros(self.dim()), 0.0);
-            for &id in ids.iter().filter(|&&id| lengths[id] > 0.0) {
-                sum.scaled_add(lengths[id].recip(), &vectors.row(id));
-                n_words += 1.0;
-            }
-            (n_words > 0.0).then(|| sum / n_words)
-        };
-        Ok(sentences.par_iter().map(mean).collect())
+    /// The ids of the words from the most frequent on, unless that is their own order. After a
+    /// pretrained start, a word ranks by its better place: among the supplied words, or in the new text.
+    pub fn frequency_order(&self) -> Option<Vec<usize>> {
+        // The rows of the text that was trained last come first, by falling count.
+        if self.word_rows.is_sorted() {
+            return None;
+        }
+        let mut order: Vec<usize> = (0..self.words.len()).collect();
+        order.par_sort_by_key(|&id| self.word_rows[id]);
+        let mut ranks = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(place, &id)| ranks[id] = place.min(id));
+        order.par_sort_by_key(|&id| ranks[id]);
+        Some(order)
     }
 }

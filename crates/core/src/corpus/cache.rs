@@ -1,7 +1,7 @@
 //! A tokenised corpus as a file, with its ids Huffman-coded to about their entropy.
 //!
 //! The file is a series of frames, each a length and its sealed content: first the words,
-//! their counts and the labels, then the ids in parts that decode side by side.
+//! their counts, the labels and how they were read, then the ids in parts that decode side by side.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
@@ -13,7 +13,7 @@ use super::stream::StreamWriter;
 use super::{BOUNDARY, Corpus, Labels, TextSettings};
 use crate::{BitArray, Error, HuffmanCodec, Result, Words, files};
 
-const MAGIC: &[u8; 16] = b"subword tokens 2";
+const MAGIC: &[u8; 16] = b"subword tokens 3";
 const FRAME_IDS: u64 = 1 << 18;
 const FRAMES_IN_MEMORY: usize = 8;
 
@@ -67,12 +67,14 @@ impl Corpus {
             file.write_all(MAGIC)?;
             let Labels { names, ids, ends } = &self.labels;
             for frame in [
-                &len.to_le_bytes(),
-                &joined(&self.words)[..],
+                &len.to_le_bytes()[..],
+                &joined(&self.words),
                 bytemuck::cast_slice(&self.counts),
                 &joined(names),
                 bytemuck::cast_slice(ids),
                 bytemuck::cast_slice(ends),
+                bytemuck::cast_slice(self.filled_lines.words()),
+                &serde_json::to_vec(&(self.filled_lines.len(), &self.rules, &self.reading))?,
             ] {
                 put(file, frame)?;
             }
@@ -102,6 +104,12 @@ impl Corpus {
             (words.len() == counts.len() && n_tokens <= len).then_some((len, words, counts, labels))
         };
         let (len, words, counts, labels) = head().ok_or_else(damaged)?;
+        let mut notes = || {
+            let bits = BitArray::from_words(take(file)?);
+            let (n_lines, rules, reading) = serde_json::from_slice(&take::<u8>(file)?).ok()?;
+            Some((bits.first(n_lines)?, rules, reading))
+        };
+        let (filled_lines, rules, reading) = notes().ok_or_else(damaged)?;
         let (codec, end_of_line) = (codec(&counts, len)?, counts.len() as u32);
         let mut stream = StreamWriter::new(scratch)?;
         while stream.len() < len {
@@ -129,9 +137,18 @@ impl Corpus {
                 .try_for_each(|ids| stream.write(ids))?;
         }
         let stream = stream.finish();
-        if !labels.fit(if settings.label_columns.is_empty() { 0 } else { stream.n_documents() }) {
+        if !labels.fit(if settings.has_labels() { stream.n_documents() } else { 0 }) {
             return Err(damaged());
         }
-        Ok(Self { words, counts, labels, stream, settings: settings.clone() })
+        Ok(Self {
+            words,
+            counts,
+            labels,
+            filled_lines,
+            stream,
+            settings: settings.clone(),
+            rules,
+            reading,
+        })
     }
 }

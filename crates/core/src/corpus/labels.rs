@@ -1,12 +1,6 @@
-//! The labels of documents: from columns of tab-separated lines, or else the documents' numbers.
+//! The labels of documents: from the fields of their records, or else their numbers.
 
-use std::io::Read;
-use std::path::Path;
-
-use super::labelled::for_each_labelled;
-use super::reader::Reader;
-use super::tokenizer::is_separator;
-use crate::{Result, Words};
+use crate::Words;
 
 #[derive(Clone, Debug, Default)]
 pub struct Labels {
@@ -17,12 +11,12 @@ pub struct Labels {
 }
 
 impl Labels {
-    /// Each document has its number, from 1, as its label.
-    pub(super) fn numbered(n_documents: usize) -> Self {
+    pub(super) fn numbered(numbers: impl Iterator<Item = usize>) -> Self {
+        let names: Words = numbers.map(|number| number.to_string()).collect();
         Self {
-            names: (1..=n_documents).map(|number| number.to_string()).collect(),
-            ids: (0..n_documents as u32).collect(),
-            ends: (1..=n_documents as u64).collect(),
+            ids: (0..names.len() as u32).collect(),
+            ends: (1..=names.len() as u64).collect(),
+            names,
         }
     }
 
@@ -51,28 +45,10 @@ impl Labels {
             .collect();
     }
 
-    /// Keeps the labels of each line, and gives `reader` its text.
-    pub(super) fn read(
-        &mut self,
-        name: &Path,
-        bytes: &mut dyn Read,
-        columns: &[usize],
-        reader: &mut Reader,
-    ) -> Result<()> {
-        let mut texts = Vec::new();
-        for_each_labelled(name, bytes, columns, |labels, text| {
-            if !text.iter().all(|&byte| is_separator(byte)) {
-                self.ids.extend(labels.iter().map(|label| self.names.insert(label) as u32));
-                self.ends.push(self.ids.len() as u64);
-                texts.extend_from_slice(text);
-                texts.extend(b"\n\n");
-            }
-            if texts.len() > 1 << 20 {
-                reader.read(name, &mut &std::mem::take(&mut texts)[..])?;
-            }
-            Ok(())
-        })?;
-        reader.read(name, &mut &texts[..])
+    /// Adds a document.
+    pub(super) fn push(&mut self, labels: &[Vec<u8>]) {
+        self.ids.extend(labels.iter().map(|label| self.names.insert(label) as u32));
+        self.ends.push(self.ids.len() as u64);
     }
 
     /// Whether these are sound labels for that many documents.

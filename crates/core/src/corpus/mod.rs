@@ -1,24 +1,24 @@
 //! Text, tokenised once into a stream of ids that lives on disk.
 
 mod cache;
-mod labelled;
+pub mod formats;
 mod labels;
+mod phrases;
 mod reader;
+mod scanner;
 mod stream;
-mod tokenizer;
 
 use std::borrow::Cow;
-use std::io::Read;
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, Vocabulary, Words, files};
-pub use labelled::for_each_labelled;
+use crate::{BitArray, Error, Layout, Result, TextRules, Tokenizer, Vocabulary, Words, files};
 pub use labels::Labels;
-use reader::Reader;
+pub use phrases::{PhraseScore, PhraseSettings};
+pub use reader::{CorpusReader, Reading};
 pub(crate) use stream::{BLOCK_IDS, BOUNDARY, Stream};
-pub use tokenizer::Tokenizer;
 
 /// What a window never crosses, and what ends a document.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,25 +30,23 @@ pub enum Boundary {
     BlankLine,
 }
 
-/// Models store these, so a new field needs a default that keeps older models as they were.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+/// How a corpus is read. What queries need of it is in [`Corpus::rules`].
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct TextSettings {
+    pub layout: Layout,
     pub tokenizer: Tokenizer,
     pub lowercase: bool,
     pub boundary: Boundary,
     /// Reading stops after this many tokens.
     pub max_tokens: Option<u64>,
-    /// If any: lines are tab-separated, with labels in these columns (from 1); see [`for_each_labelled`].
-    pub label_columns: Vec<usize>,
+    /// A record is one document, whatever line breaks it has. One with labels always is.
+    pub whole_records: bool,
+    pub phrases: PhraseSettings,
 }
 
 impl TextSettings {
-    /// Calls `emit` with each word that a corpus would find in `text`.
-    pub fn for_each_word(&self, text: &[u8], mut emit: impl FnMut(&[u8])) {
-        let raw_tokens =
-            text.split(|&byte| tokenizer::is_separator(byte)).filter(|raw| !raw.is_empty());
-        raw_tokens.for_each(|raw| self.tokenizer.split(raw, self.lowercase, &mut emit));
+    pub fn has_labels(&self) -> bool {
+        !self.layout.label_fields.is_empty()
     }
 }
 
@@ -58,29 +56,13 @@ pub struct Corpus {
     words: Words,
     counts: Vec<u64>,
     pub(crate) stream: Stream,
-    /// Empty without label columns.
+    /// Empty without label fields.
     labels: Labels,
+    /// For each line, whether it is a document. Empty where documents are not lines.
+    filled_lines: BitArray,
     settings: TextSettings,
-}
-
-/// Makes a corpus of texts that the caller opens, one after another.
-pub struct CorpusReader<'a> {
-    reader: Reader<'a>,
-    labels: Labels,
-}
-
-impl<'a> CorpusReader<'a> {
-    pub fn new(settings: &'a TextSettings, scratch: &Path) -> Result<Self> {
-        Ok(Self { reader: Reader::new(settings, scratch)?, labels: Labels::default() })
-    }
-
-    pub fn add(&mut self, name: &Path, bytes: &mut dyn Read) -> Result<()> {
-        self.reader.read_labelled(name, bytes, &mut self.labels)
-    }
-
-    pub fn finish(self) -> Corpus {
-        self.reader.finish(self.labels)
-    }
+    rules: TextRules,
+    reading: Reading,
 }
 
 impl Corpus {
@@ -96,7 +78,7 @@ impl Corpus {
                 files::for_each_member(&file, &mut |name, bytes| reader.add(name, bytes))?;
             }
         }
-        Ok(reader.finish())
+        reader.finish()
     }
 
     pub fn from_reader(
@@ -106,7 +88,7 @@ impl Corpus {
     ) -> Result<Self> {
         let mut reader = CorpusReader::new(settings, scratch)?;
         reader.add(Path::new("the text"), text)?;
-        Ok(reader.finish())
+        reader.finish()
     }
 
     pub fn from_text(text: &str, settings: &TextSettings) -> Result<Self> {
@@ -156,14 +138,12 @@ impl Corpus {
 
     /// Equal for corpora with the same words and labels in the same order. Reads all the ids.
     pub fn fingerprint(&self) -> Result<blake3::Hash> {
-        const IDS_AT_ONCE: u64 = 1 << 20;
         let mut hasher = blake3::Hasher::new();
         hasher.update(&cache::joined(&self.words)).update(&cache::joined(&self.labels.names));
         hasher.update(bytemuck::cast_slice(&self.labels.ids));
         hasher.update(bytemuck::cast_slice(&self.labels.ends));
-        for start in (0..self.stream.len()).step_by(IDS_AT_ONCE as usize) {
-            let ids = self.stream.read(start..self.stream.len().min(start + IDS_AT_ONCE))?;
-            hasher.update(bytemuck::cast_slice(&ids));
+        for ids in self.stream.in_parts() {
+            hasher.update(bytemuck::cast_slice(&ids?));
         }
         Ok(hasher.finalize())
     }
@@ -173,26 +153,50 @@ impl Corpus {
         &self.words
     }
 
-    pub fn settings(&self) -> &TextSettings {
-        &self.settings
+    /// The count of each of [`Self::words`].
+    pub fn counts(&self) -> &[u64] {
+        &self.counts
     }
 
-    /// Without label columns, each document is labelled with its number.
+    pub fn rules(&self) -> &TextRules {
+        &self.rules
+    }
+
+    pub fn reading(&self) -> &Reading {
+        &self.reading
+    }
+
+    /// Without label fields, each document is labelled with the number of its line or paragraph.
     pub fn labels(&self) -> Cow<'_, Labels> {
-        if self.settings.label_columns.is_empty() {
-            Cow::Owned(Labels::numbered(self.stream.n_documents()))
-        } else {
-            Cow::Borrowed(&self.labels)
+        if self.settings.has_labels() {
+            return Cow::Borrowed(&self.labels);
         }
+        let numbers = (1..).filter(|number| self.filled_lines.get(number - 1) != Some(false));
+        Cow::Owned(Labels::numbered(numbers.take(self.stream.n_documents())))
+    }
+
+    /// Writes the words as the trainer sees them, with a line for each document.
+    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut is_open = false;
+        for ids in self.stream.in_parts() {
+            let mut text = Vec::new();
+            for id in ids.map_err(io::Error::other)? {
+                if id == BOUNDARY {
+                    text.push(b'\n');
+                } else {
+                    text.extend(is_open.then_some(b' '));
+                    text.extend(&**self.words.get(id as usize));
+                }
+                is_open = id != BOUNDARY;
+            }
+            out.write_all(&text)?;
+        }
+        out.write_all(if is_open { b"\n" } else { b"" })
     }
 
     /// The number of distinct labels, without making them.
     pub fn n_labels(&self) -> usize {
-        if self.settings.label_columns.is_empty() {
-            self.stream.n_documents()
-        } else {
-            self.labels.names.len()
-        }
+        if self.settings.has_labels() { self.labels.names.len() } else { self.stream.n_documents() }
     }
 
     /// The words of a document, from 0, joined by spaces.

@@ -1,184 +1,119 @@
-//! Turns text into ids in one pass. The tokenizer sees each distinct raw token only once.
+//! Makes a corpus of files in any format.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use fearless_simd::{prelude::*, u8x64};
-use hashbrown::HashMap;
+use serde::{Deserialize, Serialize};
 
-use super::stream::StreamWriter;
-use super::tokenizer::is_separator;
-use super::{BOUNDARY, Boundary, Corpus, Labels, TextSettings};
-use crate::kernel::{InstructionSet, dispatch};
-use crate::{Error, Result, Words, files};
+use super::formats::{Format, Record, Records};
+use super::scanner::Scanner;
+use super::{Boundary, Corpus, Labels, TextSettings};
+use crate::files::{Input, StrayBytes};
+use crate::text::is_separator;
+use crate::{Result, TextRules};
 
-const READ_BYTES: u64 = 1 << 18;
-const MAX_TOKEN_BYTES: usize = 1 << 20;
-/// Lets the scan and the short keys read whole words past the end of the text.
-const PADDING: [u8; 64] = [b'x'; 64];
-/// In the cache: a raw token that gives no word.
-const NO_WORD: u32 = u32::MAX;
-
-pub(super) struct Reader<'a> {
-    settings: &'a TextSettings,
-    /// The word of each raw token of up to 15 bytes, keyed by those bytes and their number.
-    short: HashMap<[u32; 4], u32>,
-    words: Words,
-    counts: Vec<u64>,
-    ids: Vec<u32>,
-    stream: StreamWriter,
-    tokens_left: u64,
-    line: usize,
-    line_ends_since_text: usize,
-    after_carriage_return: bool,
+/// What a corpus was read from.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reading {
+    pub n_files: usize,
+    pub formats: Vec<Format>,
+    /// Of all files together.
+    pub stray: Option<StrayBytes>,
 }
 
-impl<'a> Reader<'a> {
+/// Takes texts that the caller opens, one after another.
+pub struct CorpusReader<'a> {
+    settings: &'a TextSettings,
+    scratch: PathBuf,
+    scanner: Scanner<'a>,
+    labels: Labels,
+    reading: Reading,
+}
+
+impl<'a> CorpusReader<'a> {
     pub fn new(settings: &'a TextSettings, scratch: &Path) -> Result<Self> {
         Ok(Self {
             settings,
-            short: HashMap::new(),
-            words: Words::default(),
-            counts: Vec::new(),
-            ids: Vec::new(),
-            stream: StreamWriter::new(scratch)?,
-            tokens_left: settings.max_tokens.unwrap_or(u64::MAX),
-            line: 1,
-            line_ends_since_text: 2,
-            after_carriage_return: false,
+            scratch: scratch.to_owned(),
+            scanner: Scanner::new(settings, scratch)?,
+            labels: Labels::default(),
+            reading: Reading::default(),
         })
     }
 
-    pub fn read_labelled(
-        &mut self,
-        name: &Path,
-        bytes: &mut dyn Read,
-        labels: &mut Labels,
-    ) -> Result<()> {
-        match &self.settings.label_columns[..] {
-            [] => self.read(name, bytes),
-            columns => labels.read(name, bytes, columns, self),
+    pub fn add(&mut self, name: &Path, bytes: &mut dyn Read) -> Result<()> {
+        if self.scanner.is_full() {
+            return Ok(());
         }
-    }
-
-    pub fn read(&mut self, name: &Path, bytes: &mut dyn Read) -> Result<()> {
-        let mut text = files::decode(bytes);
-        let set = InstructionSet::from_env()?;
-        self.line = 1;
-        let mut buffer = Vec::new();
-        while self.tokens_left > 0 {
-            let n_read =
-                text.by_ref().take(READ_BYTES).read_to_end(&mut buffer).map_err(Error::io(name))?;
-            if n_read == 0 {
-                // The end of a file ends its last token, line and paragraph.
-                buffer.extend(b"\n\n\n");
+        let layout = &self.settings.layout;
+        let (format, stray) = layout.encoding.read(name, bytes, |text| {
+            let mut input = Input::new(name, text);
+            let (format, records) = layout.open(&mut input)?;
+            match records {
+                Some(mut records) => self.add_records(&mut input, &mut *records)?,
+                None => self.scanner.read(name, &mut input.rest())?,
             }
-            let len = buffer.len();
-            buffer.extend(PADDING);
-            let n_scanned = dispatch!(set, simd => self.scan(simd, &buffer));
-            buffer.truncate(len);
-            buffer.drain(..n_scanned);
-            self.flush()?;
-            if buffer.len() > MAX_TOKEN_BYTES {
-                let problem = "over 1 MiB without white space; split the text into words first";
-                return Err(Error::at_line(name, self.line, problem));
-            }
-            if n_read == 0 {
-                break;
-            }
+            Ok(format)
+        })?;
+        let reading = &mut self.reading;
+        reading.n_files += 1;
+        if !reading.formats.contains(&format) {
+            reading.formats.push(format);
+        }
+        match (&mut reading.stray, stray) {
+            (Some(all), Some(more)) => all.count += more.count,
+            (all @ None, first) => *all = first,
+            (Some(_), None) => {}
         }
         Ok(())
     }
 
-    /// Takes in every token that has a separator after it, and returns where the rest begins.
-    #[inline(always)]
-    fn scan<S: Simd>(&mut self, simd: S, padded: &[u8]) -> usize {
-        let mut start = 0;
-        for (index, block) in padded.as_chunks::<64>().0.iter().enumerate() {
-            let mut candidates = u8x64::load_array_ref(simd, block).simd_le(b' ').to_bitmask();
-            while candidates != 0 {
-                let end = index * 64 + candidates.trailing_zeros() as usize;
-                candidates &= candidates - 1;
-                let byte = padded[end];
-                if byte != b' ' && !is_separator(byte) {
-                    continue;
-                }
-                if end > start {
-                    self.token(&padded[start..], end - start);
-                }
-                if byte == b'\r' || (byte == b'\n' && !(self.after_carriage_return && end == start))
-                {
-                    self.line_end();
-                }
-                self.after_carriage_return = byte == b'\r';
-                start = end + 1;
-            }
-        }
-        start
-    }
-
-    #[inline(always)]
-    fn token(&mut self, text: &[u8], len: usize) {
-        self.line_ends_since_text = 0;
-        let key = text.first_chunk().filter(|_| len < 16).map(|&bytes| {
-            let own_bytes = u128::from_le_bytes(bytes) & ((1 << (8 * len)) - 1);
-            bytemuck::cast(own_bytes | (len as u128) << 120)
-        });
-        match key.and_then(|key| self.short.get(&key)) {
-            Some(&NO_WORD) => {}
-            Some(&id) => self.ids.push(id),
-            None => self.new_token(&text[..len], key),
-        }
-    }
-
-    #[inline(never)]
-    fn new_token(&mut self, raw: &[u8], key: Option<[u32; 4]>) {
-        let before = self.ids.len();
-        let TextSettings { tokenizer, lowercase, .. } = *self.settings;
-        tokenizer.split(raw, lowercase, |word| self.ids.push(self.words.insert(word) as u32));
-        match (key, &self.ids[before..]) {
-            (Some(key), []) => self.short.insert(key, NO_WORD),
-            (Some(key), &[id]) => self.short.insert(key, id),
-            _ => None,
+    /// Gives the scanner the plain text that the records stand for.
+    fn add_records(&mut self, input: &mut Input, records: &mut dyn Records) -> Result<()> {
+        const BYTES_AT_ONCE: usize = 1 << 18;
+        let has_labels = self.settings.has_labels();
+        let end: &[u8] = match self.settings.boundary {
+            Boundary::Line => b"\n",
+            Boundary::BlankLine => b"\n\n",
         };
-    }
-
-    fn line_end(&mut self) {
-        self.line += 1;
-        self.line_ends_since_text += 1;
-        let needed = if self.settings.boundary == Boundary::Line { 1 } else { 2 };
-        if self.line_ends_since_text == needed {
-            self.ids.push(BOUNDARY);
-        }
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        self.counts.resize(self.words.len(), 0);
-        let mut kept = 0;
-        for &id in &self.ids {
-            if self.tokens_left == 0 {
-                break;
+        let (mut record, mut plain) = (Record::default(), Vec::new());
+        while !self.scanner.is_full() && records.next(input, &mut record)? {
+            if has_labels && !record.text.iter().all(|&byte| is_separator(byte)) {
+                self.labels.push(&record.labels);
             }
-            if id != BOUNDARY {
-                self.counts[id as usize] += 1;
-                self.tokens_left -= 1;
+            let start = plain.len();
+            plain.append(&mut record.text);
+            if has_labels || self.settings.whole_records {
+                let unbroken = |byte: u8| if matches!(byte, b'\n' | b'\r') { b' ' } else { byte };
+                plain[start..].iter_mut().for_each(|byte| *byte = unbroken(*byte));
             }
-            kept += 1;
+            plain.extend(end);
+            record.labels.clear();
+            if plain.len() > BYTES_AT_ONCE {
+                self.scanner.read(input.name, &mut &plain[..])?;
+                plain.clear();
+            }
         }
-        self.stream.write(&self.ids[..kept])?;
-        self.ids.clear();
-        Ok(())
+        self.scanner.read(input.name, &mut &plain[..])
     }
 
-    pub fn finish(self, mut labels: Labels) -> Corpus {
-        let stream = self.stream.finish();
+    pub fn finish(self) -> Result<Corpus> {
+        let Self { settings, scratch, scanner, mut labels, reading } = self;
+        let stream = scanner.stream.finish();
         labels.truncate(stream.n_documents());
-        Corpus {
-            words: self.words,
-            counts: self.counts,
+        let mut corpus = Corpus {
+            words: scanner.words,
+            counts: scanner.counts,
+            filled_lines: scanner.filled_lines,
             stream,
             labels,
-            settings: self.settings.clone(),
+            settings: settings.clone(),
+            rules: TextRules::new(settings.tokenizer, settings.lowercase),
+            reading,
+        };
+        for _ in 0..settings.phrases.passes {
+            corpus.join_phrases(&scratch)?;
         }
+        Ok(corpus)
     }
 }

@@ -100,6 +100,14 @@ impl Stream {
         Ok(ids)
     }
 
+    /// All the ids, a few megabytes at a time.
+    pub fn in_parts(&self) -> impl Iterator<Item = Result<Vec<u32>>> {
+        const PART_IDS: u64 = 1 << 21;
+        (0..self.len)
+            .step_by(PART_IDS as usize)
+            .map(|start| self.read(start..self.len.min(start + PART_IDS)))
+    }
+
     pub fn document(&self, document: usize) -> Result<Vec<u32>> {
         let first_block =
             self.first_documents.partition_point(|&first| first < document).saturating_sub(1);

@@ -17,6 +17,11 @@ pub fn read_vectors(name: &Path, bytes: impl Read) -> Result<(Words, Array2<f32>
     let mut bytes = files::decode(bytes);
     let mut start = Vec::new();
     bytes.by_ref().take(READ_BYTES).read_to_end(&mut start).map_err(Error::io(name))?;
+    if let [0x80, 2..=5, ..] = start[..] {
+        let problem = "this is a Python pickle, such as gensim saves; load it there, and write it with \
+                       save_word2vec_format or save_facebook_model";
+        return Err(Error::in_file(name, problem));
+    }
     let mut lines = lines(&start).enumerate().filter(|(_, line)| !line.trim_ascii().is_empty());
     let (first_index, first) =
         lines.next().ok_or_else(|| Error::in_file(name, "the file is empty"))?;

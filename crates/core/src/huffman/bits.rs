@@ -11,6 +11,11 @@ impl BitArray {
         Self { len: 64 * words.len(), words }
     }
 
+    /// Undoes the filling up of the last word.
+    pub(crate) fn first(self, len: usize) -> Option<Self> {
+        (len.div_ceil(64) == self.words.len()).then_some(Self { len, ..self })
+    }
+
     /// The last word is filled up with zeros.
     pub fn words(&self) -> &[u64] {
         &self.words

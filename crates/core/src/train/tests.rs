@@ -482,7 +482,7 @@ fn each_token_meets_the_labels_of_its_own_document() {
         1,
     );
     let examples = case.examples();
-    assert_eq!(examples.len(), lengths.iter().sum());
+    assert_eq!(examples.len(), lengths.iter().sum::<usize>());
     for Example { inputs, targets, .. } in examples {
         assert_eq!(
             case.vocabulary.words().get(targets[0].0.row() as usize),

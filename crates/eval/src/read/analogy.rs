@@ -1,59 +1,121 @@
-//! Google's layout (`: section`, then four words a row) and that of BATS (a relation a file).
+//! Google's layout (`: section`, then four words a row), the same as a table with a column of
+//! sections, and that of BATS (a relation a file).
 
+use embed_core::files::header::{Heading, MAX_TITLE_LINES, counts_columns, is_padding};
 use embed_core::files::number;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
-use super::Reading;
-use super::sheet::{Row, Sheet};
-use crate::{Analogies, Section, Task, WordPair};
+use super::grid::{Grid, Row};
+use super::{Reading, WordTask};
+use crate::tasks::{Analogies, Section, WordPair};
 
 /// Every two pairs of a relation make two questions.
 const MAX_RELATION_PAIRS: usize = 1000;
 
 fn section_name<'a>(row: &Row<'a>) -> Option<&'a str> {
-    let is_padding = |c: char| c.is_whitespace() || ",;|\"".contains(c);
     Some(row.text.trim_matches(is_padding).strip_prefix(':')?.trim_matches(is_padding))
 }
 
-fn is_header(words: [&str; 4]) -> bool {
-    words
-        .iter()
-        .all(|word| word.to_lowercase().strip_prefix("word").is_some_and(|rest| rest.len() <= 2))
+/// Where a question lies in a row.
+#[derive(Default)]
+struct Columns {
+    /// `None` takes the cells that are filled.
+    words: Option<[usize; 4]>,
+    section: Option<usize>,
+    /// The number of the last line of title or header.
+    header_end: usize,
 }
 
-pub(super) fn read_questions(sheet: &Sheet, chosen: Option<&[usize]>) -> Option<Reading> {
+/// The first row that is as wide as the last, if it names the columns.
+fn header<'g>(grid: &'g Grid, numbered: &[usize]) -> Option<&'g Row<'g>> {
+    let top =
+        grid.rows.iter().take(MAX_TITLE_LINES + 1).take_while(|row| section_name(row).is_none());
+    let row = top.into_iter().find(|row| row.filled().count() >= 4)?;
+    let terms =
+        || row.filled().filter(|cell| !Heading::Section.is(cell) && !Heading::Index.is(cell));
+    // Letters between spaces are more likely a toy question.
+    let is_word =
+        |cell: &str| grid.has_separator() || cell.chars().filter(|c| c.is_alphabetic()).count() > 1;
+    let are_terms = terms().all(|cell| Heading::Term.is_in(cell)) || counts_columns(terms());
+    let names_a_number = numbered.iter().any(|&column| number(row.cell(column)).is_none());
+    (names_a_number || (are_terms && terms().all(is_word))).then_some(row)
+}
+
+impl Columns {
+    fn find(grid: &Grid, chosen: Option<&[usize]>) -> Self {
+        let last = grid.rows.iter().rfind(|row| section_name(row).is_none());
+        let cells = last.map_or(&[][..], |row| &row.cells);
+        let filled = (0..cells.len()).filter(|&column| !cells[column].is_empty());
+        let mut columns: Vec<usize> = filled.collect();
+        // Only beside four words can a number be an index.
+        let has_index = columns.len() > 4 && number(&cells[columns[0]]).is_some();
+        let index: Vec<usize> = columns.drain(..usize::from(has_index)).collect();
+        let header = header(grid, &index);
+
+        // In a file with sections, a line or two above the first one are a title, even of four words.
+        let first_section =
+            grid.rows.iter().take(MAX_TITLE_LINES).find(|row| section_name(row).is_some());
+        let header_end = first_section.or(header).map_or(0, |row| row.number);
+        let is_section = |&column: &usize| match header {
+            Some(header) if Heading::Section.find(&header.cells).is_some() => {
+                Heading::Section.is(header.cell(column))
+            }
+            _ => columns.len() == 5 && has_few_values(grid, column, header_end),
+        };
+        let sections: Vec<usize> = columns.iter().copied().filter(is_section).collect();
+        let section = if let [only] = sections[..] { Some(only) } else { None };
+        columns.retain(|&column| Some(column) != section);
+        if let Some(chosen) = chosen {
+            columns = chosen.iter().map(|column| column - 1).collect();
+        }
+        let is_table = chosen.is_some() || has_index || section.is_some();
+        let is_rated =
+            chosen.is_none() && columns.iter().any(|&column| number(&cells[column]).is_some());
+        Self {
+            section: section.filter(|section| !columns.contains(section)),
+            words: columns.try_into().ok().filter(|_| is_table && !is_rated),
+            header_end,
+        }
+    }
+
+    fn question(&self, row: &Row) -> Option<[String; 4]> {
+        let words: [&str; 4] = match self.words {
+            Some(columns) => columns.map(|column| row.cell(column)),
+            None => row.filled().collect::<Vec<_>>().try_into().ok()?,
+        };
+        let is_question =
+            row.number > self.header_end && section_name(row).is_none() && !words.contains(&"");
+        is_question.then(|| words.map(str::to_owned))
+    }
+}
+
+/// Whether the column has fewer values than any other by far, as sections do.
+fn has_few_values(grid: &Grid, column: usize, header_end: usize) -> bool {
+    let rows = || grid.rows.iter().filter(|row| row.number > header_end);
+    let n_values = |column: usize| rows().map(|row| row.cell(column)).collect::<HashSet<_>>().len();
+    let mut others =
+        (0..rows().map(|row| row.cells.len()).min().unwrap_or(0)).filter(|&other| other != column);
+    others.all(|other| n_values(other) >= 2 * n_values(column))
+}
+
+pub(super) fn read_questions(grid: &Grid, chosen: Option<&[usize]>) -> Option<Reading> {
     if chosen.is_some_and(|columns| columns.len() != 4) {
         return None;
     }
-    // In a file with sections, a line or two above the first one are a title, even of four words.
-    let title_end = sheet
-        .rows
-        .iter()
-        .take(3)
-        .find(|row| section_name(row).is_some())
-        .map_or(0, |row| row.number);
-    let question = |row: &Row| {
-        let cells: Vec<&str> = match chosen {
-            Some(columns) => columns
-                .iter()
-                .map(|column| row.cell(column - 1))
-                .filter(|cell| !cell.is_empty())
-                .collect(),
-            None => row.filled().collect(),
-        };
-        let words: [&str; 4] = cells.try_into().ok()?;
-        let is_question =
-            row.number > title_end && section_name(row).is_none() && !is_header(words);
-        is_question.then(|| words.map(str::to_owned))
-    };
+    let columns = Columns::find(grid, chosen);
+    let question = |row: &Row| columns.question(row);
 
     let mut analogies = Analogies::default();
     let mut pair_ids = HashMap::new();
     let (mut name, mut n_numbered) = ("", 0);
-    for row in &sheet.rows {
+    for row in &grid.rows {
         name = section_name(row).unwrap_or(name);
-        let Some([a, a_star, b, b_star]) = question(row) else { continue };
-        n_numbered += usize::from(row.filled().any(|cell| number(cell).is_some()));
+        let Some(words) = question(row) else { continue };
+        n_numbered += usize::from(words.iter().any(|word| number(word).is_some()));
+        let in_column =
+            columns.section.map(|column| row.cell(column).trim_start_matches([':', ' ']));
+        name = in_column.filter(|name| !name.is_empty()).unwrap_or(name);
+        let [a, a_star, b, b_star] = words;
         let known = analogies.sections.iter().rposition(|section| section.name == name);
         let section = known.unwrap_or_else(|| {
             analogies.sections.push(Section { name: name.to_owned(), group: None });
@@ -72,18 +134,19 @@ pub(super) fn read_questions(sheet: &Sheet, chosen: Option<&[usize]>) -> Option<
         }));
     }
     let n_fitting = analogies.questions.len();
-    if chosen.is_none() && title_end == 0 && 2 * n_numbered >= n_fitting {
+    let has_sections = grid.rows.iter().any(|row| section_name(row).is_some());
+    if chosen.is_none() && !has_sections && 2 * n_numbered >= n_fitting {
         // Four columns, but with scores in them.
         return None;
     }
     group_by_google_names(&mut analogies.sections);
-    let start = sheet.data_start(
+    let start = grid.data_start(
         |row| section_name(row).is_some() || question(row).is_some(),
         "four words or `: section`",
     );
     Some(Reading {
         n_fitting,
-        result: start.map(|(_, skipped)| (Task::Analogy(analogies), skipped)),
+        result: start.map(|(_, skipped)| (WordTask::Analogy(analogies), skipped)),
     })
 }
 
@@ -98,7 +161,7 @@ fn group_by_google_names(sections: &mut [Section]) {
     }
 }
 
-pub(super) fn read_relation(sheet: &Sheet) -> Option<Reading> {
+pub(super) fn read_relation(grid: &Grid) -> Option<Reading> {
     let pair = |row: &Row| {
         let [word, answers]: [&str; 2] = row.filled().collect::<Vec<_>>().try_into().ok()?;
         let answers: Vec<String> = answers
@@ -109,14 +172,14 @@ pub(super) fn read_relation(sheet: &Sheet) -> Option<Reading> {
             .collect();
         (!answers.is_empty()).then(|| WordPair { section: 0, word: word.to_owned(), answers })
     };
-    let pairs: Vec<WordPair> = sheet.rows.iter().filter_map(pair).collect();
+    let pairs: Vec<WordPair> = grid.rows.iter().filter_map(pair).collect();
     let n_fitting = pairs.len();
-    let result = sheet
+    let result = grid
         .data_start(|row| pair(row).is_some(), "a word and its answers, split by /")
         .and_then(|(_, skipped)| {
             if n_fitting > MAX_RELATION_PAIRS {
-                return Err(sheet.error(
-                    &sheet.rows[MAX_RELATION_PAIRS],
+                return Err(grid.error(
+                    &grid.rows[MAX_RELATION_PAIRS],
                     format!("a relation may have {MAX_RELATION_PAIRS} pairs; split the file"),
                 ));
             }
@@ -124,7 +187,7 @@ pub(super) fn read_relation(sheet: &Sheet) -> Option<Reading> {
                 .flat_map(|example| (0..n_fitting).map(move |asked| [example, asked]));
             let questions = ordered.filter(|[example, asked]| example != asked).collect();
             let sections = vec![Section { name: String::new(), group: None }];
-            Ok((Task::Analogy(Analogies { sections, pairs, questions }), skipped))
+            Ok((WordTask::Analogy(Analogies { sections, pairs, questions }), skipped))
         });
     (n_fitting > 1).then_some(Reading { n_fitting, result })
 }

@@ -1,28 +1,30 @@
-//! Finds the two words and the score among a sheet's columns.
+//! Finds the two words and the score among a grid's columns.
 
+use embed_core::files::header::{Heading, is_running};
 use embed_core::files::number;
 use hashbrown::HashSet;
 
-use super::Reading;
-use super::sheet::{Row, Sheet};
-use crate::{RatedPair, Task};
+use super::grid::{Grid, Row};
+use super::{Reading, WordTask};
+use crate::tasks::RatedPair;
 
 /// Real files have a few dozen columns at most.
 const MAX_COLUMNS: usize = 256;
 
-pub(super) fn read(sheet: &Sheet, chosen: Option<&[usize]>) -> Option<Reading> {
+pub(super) fn read(grid: &Grid, chosen: Option<&[usize]>) -> Option<Reading> {
     let (columns, doubt) = match chosen {
         Some(&[first, second, score]) => ([first - 1, second - 1, score - 1], None),
         Some(_) => return None,
-        None => find_columns(sheet)?,
+        None => find_columns(grid)?,
     };
     let [first, second, score] = columns;
+    let is_numbered_header = |row: &Row| row.number == grid.rows[0].number && row.counts_columns();
     let pair = |row: &Row| {
         let words = [row.cell(first).to_owned(), row.cell(second).to_owned()];
         Some(RatedPair { rating: number(row.cell(score))?, words })
-            .filter(|pair| !pair.words.contains(&String::new()))
+            .filter(|pair| !pair.words.contains(&String::new()) && !is_numbered_header(row))
     };
-    let mut pairs: Vec<RatedPair> = sheet.rows.iter().filter_map(pair).collect();
+    let mut pairs: Vec<RatedPair> = grid.rows.iter().filter_map(pair).collect();
     strip_part_of_speech(&mut pairs);
     let expected = format!(
         "words in columns {} and {} and a number in column {}",
@@ -32,13 +34,12 @@ pub(super) fn read(sheet: &Sheet, chosen: Option<&[usize]>) -> Option<Reading> {
     );
     let n_fitting = pairs.len();
     let result =
-        sheet.data_start(|row| pair(row).is_some(), &expected).and_then(|(start, skipped)| {
+        grid.data_start(|row| pair(row).is_some(), &expected).and_then(|(start, skipped)| {
             match doubt {
-                None => Ok((Task::Similarity(pairs), skipped)),
+                None => Ok((WordTask::Similarity(pairs), skipped)),
                 Some(doubt) => Err(crate::Error::AmbiguousColumns {
-                    place: sheet.place(sheet.rows.get(start).unwrap_or(&sheet.rows[0])),
+                    place: grid.place(grid.rows.get(start).unwrap_or(&grid.rows[0])),
                     doubt,
-                    columns: columns.map(|column| column + 1).into(),
                 }),
             }
         });
@@ -53,18 +54,19 @@ struct Column<'a> {
 }
 
 /// The likeliest columns, and the reason if others are as likely.
-fn find_columns(sheet: &Sheet) -> Option<([usize; 3], Option<String>)> {
+fn find_columns(grid: &Grid) -> Option<([usize; 3], Option<String>)> {
     let has_number = |row: &Row| row.filled().any(|cell| number(cell).is_some());
-    let width = sheet.rows.iter().map(|row| row.cells.len()).max()?.min(MAX_COLUMNS);
+    let width = grid.rows.iter().map(|row| row.cells.len()).max()?.min(MAX_COLUMNS);
     // The last row shows where numbers belong; a header has a name in one of those places.
-    let last = sheet.rows.iter().rfind(|row| has_number(row))?;
+    let last = grid.rows.iter().rfind(|row| has_number(row))?;
     let first_number = (0..width).find(|&index| number(last.cell(index)).is_some())?;
-    let start = sheet.rows.iter().position(|row| number(row.cell(first_number)).is_some())?;
-    let header = start.checked_sub(1).map(|above| &sheet.rows[above]);
+    let is_data = |row: &Row| number(row.cell(first_number)).is_some() && !row.counts_columns();
+    let start = grid.rows.iter().position(is_data)?;
+    let header = start.checked_sub(1).map(|above| &grid.rows[above]);
     let columns = (0..width).map(|index| Column {
         index,
         name: header.map_or("", |header| header.cell(index)).to_lowercase(),
-        cells: sheet.rows[start..]
+        cells: grid.rows[start..]
             .iter()
             .map(|row| row.cell(index))
             .filter(|cell| !cell.is_empty())
@@ -74,7 +76,12 @@ fn find_columns(sheet: &Sheet) -> Option<([usize; 3], Option<String>)> {
         .filter(|column| !column.cells.is_empty())
         .partition(|column| 2 * column.numbers().count() >= column.cells.len());
 
-    narrow(&mut numbers, 1, |column| !column.is_running_index());
+    // Ratings may well rise by one, but not in front of the words.
+    let first_word = words.first()?.index;
+    numbers.retain(|column| {
+        column.is_named_as_score() || column.index > first_word || !column.is_index()
+    });
+    narrow(&mut numbers, 1, |column| !column.is_index());
     narrow(&mut numbers, 1, Column::is_named_as_score);
     if let [mean, single_ratings @ ..] = &numbers[..]
         && single_ratings.len() > 2
@@ -84,7 +91,7 @@ fn find_columns(sheet: &Sheet) -> Option<([usize; 3], Option<String>)> {
         numbers.truncate(1);
     }
     let score = numbers.first()?.index;
-    narrow(&mut words, 2, |column| 2 * column.cells.len() > sheet.rows.len() - start);
+    narrow(&mut words, 2, |column| 2 * column.cells.len() > grid.rows.len() - start);
     narrow(&mut words, 2, |column| column.name.starts_with("word"));
     narrow(&mut words, 2, |column| column.index < score);
     narrow(&mut words, 2, |column| !column.is_tag());
@@ -116,9 +123,11 @@ impl Column<'_> {
         self.numbers().all(|value| value.fract() == 0.0)
     }
 
-    fn is_running_index(&self) -> bool {
-        self.is_whole()
-            && self.numbers().zip(self.numbers().skip(1)).all(|(value, next)| next == value + 1.0)
+    fn is_index(&self) -> bool {
+        // Rows may have been taken out since they were numbered.
+        let rises =
+            self.is_whole() && self.cells.len() > 20 && self.numbers().is_sorted_by(|a, b| a < b);
+        Heading::Index.is(&self.name) || is_running(self.cells.iter().copied()) || rises
     }
 
     fn is_mean_of(&self, others: &[Column]) -> bool {
@@ -128,19 +137,7 @@ impl Column<'_> {
     }
 
     fn is_named_as_score(&self) -> bool {
-        let parts: Vec<&str> = self.name.split(|c: char| !c.is_alphabetic()).collect();
-        let has = |names: &[&str]| parts.iter().any(|part| names.contains(part));
-        has(&[
-            "score",
-            "sim",
-            "similarity",
-            "relatedness",
-            "simlex",
-            "mean",
-            "average",
-            "gold",
-            "goldstandard",
-        ]) && !has(&["sd", "std", "stdev", "var", "variance"])
+        Heading::Score.is_in(&self.name) && !Heading::Spread.is_in(&self.name)
     }
 
     /// A part of speech or a kind of relation.

@@ -1,19 +1,30 @@
-//! The data sets that have names. A new one goes here.
+//! Named data: where it is looked for, and how it is had.
 
 mod download;
+mod recipes;
+mod sets;
 pub mod synthetic;
+mod transfer;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use embed_core::files::Compression;
 
 use crate::{Lab, Result};
+use download::Download;
+use sets::DATA_SETS;
+pub use sets::ENGLISH;
 
 /// Stands for the benchmarks that belong to the corpus.
 pub const DEFAULT_BENCHMARKS: &str = "default";
 
+pub const STANDARD_INPUT: &str = "-";
+
 pub enum Role {
     Corpus {
         benchmarks: &'static [&'static str],
-        first_tokens: Option<u64>,
+        /// Another corpus that begins with this one, and this one's tokens. It serves where it is at hand.
+        start_of: Option<(&'static str, u64)>,
         label_columns: &'static [usize],
     },
     Benchmark,
@@ -22,12 +33,10 @@ pub enum Role {
 pub enum Supply {
     Generated,
     BuiltIn(&'static [u8]),
-    /// A file or folder of this name anywhere in the data folder.
-    Supplied(&'static str),
-    /// The same, or else at this path of the system.
-    Installed(&'static str, &'static str),
-    /// The same, or else downloaded.
-    Download(download::Download),
+    /// A file or folder of one of these names anywhere in the data folder, or else at this path of the system.
+    Installed(&'static [&'static str], &'static str),
+    /// The same, or else downloaded under the first name. A name with `*` stands for several files.
+    Download(&'static [&'static str], Download),
 }
 
 pub struct DataSet {
@@ -38,94 +47,12 @@ pub struct DataSet {
     pub licence: &'static str,
 }
 
-pub const ENGLISH: &[&str] = &["google", "ws353"];
-const GERMAN: &[&str] = &["de-google", "gur350"];
-const UNSTATED: &str = "none stated";
-const WIKIPEDIA: &str = "Wikipedia contributors";
-
-const fn corpus(
-    name: &'static str,
-    supply: Supply,
-    benchmarks: &'static [&'static str],
-    credit: &'static str,
-    licence: &'static str,
-) -> DataSet {
-    DataSet {
-        name,
-        role: Role::Corpus { benchmarks, first_tokens: None, label_columns: &[] },
-        supply,
-        credit,
-        licence,
-    }
-}
-
-const fn newsgroups(name: &'static str, file: &'static str) -> DataSet {
-    DataSet {
-        name,
-        role: Role::Corpus { benchmarks: ENGLISH, first_tokens: None, label_columns: &[1] },
-        supply: Supply::Supplied(file),
-        credit: "20 Newsgroups: Lang 1995; split by date by Jason Rennie",
-        licence: UNSTATED,
-    }
-}
-
-const fn benchmark(
-    name: &'static str,
-    supply: Supply,
-    credit: &'static str,
-    licence: &'static str,
-) -> DataSet {
-    DataSet { name, role: Role::Benchmark, supply, credit, licence }
-}
-
-const fn download(file: &'static str, url: &'static str, sha256: &'static str) -> Supply {
-    Supply::Download(download::Download { file, url, sha256 })
-}
-
-#[rustfmt::skip]
-pub static DATA_SETS: &[DataSet] = {
-    use Supply::{BuiltIn, Generated, Installed, Supplied};
-    &[
-        corpus(synthetic::CORPUS, Generated, &synthetic::BENCHMARKS, "this project", "MIT"),
-        corpus("text8", download("text8.zip", "https://mattmahoney.net/dc/text8.zip", "a6640522afe85d1963ad56c05b0ede0a0c000dddc9671758a6cc09b7a38e5232"), ENGLISH, "Wikipedia contributors; prepared by Matt Mahoney", "as Wikipedia"),
-        corpus("gcide", Installed("gcide.dict.dz", "/usr/share/dictd/gcide.dict.dz"), ENGLISH, "GNU Collaborative International Dictionary of English (Debian: dict-gcide)", "GPL-2.0-or-later"),
-        corpus("en-17m", Supplied("en-wiki-17m.txt.xz"), ENGLISH, WIKIPEDIA, "CC BY-SA 3.0"),
-        DataSet { name: "en-5m", role: Role::Corpus { benchmarks: ENGLISH, first_tokens: Some(5_033_681), label_columns: &[] }, supply: Supplied("en-wiki-17m.txt.xz"), credit: WIKIPEDIA, licence: "CC BY-SA 3.0" },
-        corpus("de-14m", Supplied("de-wiki-14m.txt.xz"), GERMAN, WIKIPEDIA, "CC BY-SA 3.0"),
-        newsgroups("20news-train", "20news-train.tsv.xz"),
-        newsgroups("20news-test", "20news-test.tsv.xz"),
-
-        benchmark(synthetic::BENCHMARKS[0], Generated, "this project", "MIT"),
-        benchmark(synthetic::BENCHMARKS[1], Generated, "this project", "MIT"),
-        benchmark(synthetic::BENCHMARKS[2], Generated, "this project", "MIT"),
-        benchmark("google", BuiltIn(include_bytes!("../../assets/questions-words.txt")), "Mikolov, Chen, Corrado, Dean 2013", "Apache-2.0"),
-        benchmark("ws353", BuiltIn(include_bytes!("../../assets/wordsim353.tsv")), "Finkelstein et al. 2002", "CC BY 4.0"),
-        benchmark("men", download("MEN_dataset_natural_form_full", "https://staff.fnwi.uva.nl/e.bruni/resources/MEN.tar.gz", "4596e169dd237228ca7701dde33585ca93263506ce7fca9de0f951aaab1aae36"), "Bruni, Tran, Baroni 2014", "CC BY 2.0"),
-        benchmark("simlex", download("SimLex-999.txt", "https://fh295.github.io/SimLex-999.zip", "ca00ff8515a36cde32d13c2b83def23f5a167b67db93ebfcfb7dae039ba22c0b"), "Hill, Reichart, Korhonen 2015", UNSTATED),
-        benchmark("rw", download("rw.txt", "https://nlp.stanford.edu/~lmthang/morphoNLM/rw.zip", "f38941b02b85cf20e9d857ab4ee06ee0dfcb1c9ce0df6c546f1134fc5e625dae"), "Luong, Socher, Manning 2013", UNSTATED),
-        benchmark("card660", download("card-660/dataset.tsv", "https://pilehvar.github.io/card-660/dataset.tsv", "0cfae4d9ee596c4dd745a138f49c99e74c31a8e171bc4108b62d243607a6c1a8"), "Pilehvar et al. 2018", UNSTATED),
-        benchmark("simverb", download("SimVerb-3500.txt", "https://www.aclweb.org/anthology/attachments/D16-1235.Attachment.zip", "b58f68454cf9354b94ecd8bfd778ff2cc784a25fc7dca02bc695319ad2b4157e"), "Gerz et al. 2016", UNSTATED),
-        benchmark("bats", download("BATS_3.0", "https://s3.amazonaws.com/blackbirdprojects/tut_vsm/BATS_3.0.zip", "9416edbb97e1ff0cb83410684f4334184748944d13852181722c072bd742dbb6"), "Gladkova, Drozd, Matsuoka 2016", UNSTATED),
-        benchmark("msr", Supplied("msr.txt"), "Mikolov, Yih, Zweig 2013", UNSTATED),
-        benchmark("ws353-sim", Supplied("wordsim_similarity_goldstandard.txt"), "Agirre et al. 2009", "CC BY 4.0"),
-        benchmark("ws353-rel", Supplied("wordsim_relatedness_goldstandard.txt"), "Agirre et al. 2009", "CC BY 4.0"),
-        benchmark("mturk771", Supplied("MTURK-771.csv"), "Halawi et al. 2012", UNSTATED),
-        benchmark("de-google", Supplied("DE-GOOGLE.txt"), "Köper, Scheible, Schulte im Walde 2015", UNSTATED),
-        benchmark("schm280", Supplied("schm280.txt"), "Köper, Scheible, Schulte im Walde 2015", UNSTATED),
-        benchmark("gur65", Supplied("wortpaare65.gold.pos.txt"), "Gurevych 2005", UNSTATED),
-        benchmark("gur350", Supplied("wortpaare350.gold.pos.txt"), "Gurevych 2005", UNSTATED),
-        benchmark("zg222", Supplied("wortpaare222.gold.pos.txt"), "Zesch, Gurevych 2006", UNSTATED),
-        benchmark("de-simlex", Supplied("simlex-german.txt"), "Leviant, Reichart 2015", UNSTATED),
-        benchmark("de-ws353", Supplied("wordsim353-german.txt"), "Leviant, Reichart 2015", UNSTATED),
-    ]
-};
-
 pub fn find(name: &str) -> Option<&'static DataSet> {
     DATA_SETS.iter().find(|entry| entry.name == name)
 }
 
 pub fn is_name(name: &str) -> bool {
-    name == DEFAULT_BENCHMARKS || find(name).is_some()
+    [DEFAULT_BENCHMARKS, STANDARD_INPUT].contains(&name) || find(name).is_some()
 }
 
 /// The end of a message about an unknown name.
@@ -138,66 +65,102 @@ pub fn suggestion(typed: &str) -> String {
     best.map(|entry| format!("; did you mean `{}`?", entry.name)).unwrap_or_default()
 }
 
+/// Where `name` is below `folder`, compressed or not.
+fn search(folder: &Path, name: &str) -> Option<PathBuf> {
+    let walk = walkdir::WalkDir::new(folder).max_depth(5).follow_links(true).sort_by_file_name();
+    // Downloads in progress are in hidden folders.
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let mut entries = walk.into_iter().filter_entry(is_visible).flatten();
+    if name.contains('*') {
+        let folders = entries.filter(|entry| entry.file_type().is_dir());
+        return folders
+            .map(|entry| entry.path().join(format!("{name}*")))
+            .find(|pattern| embed_core::files::exists(pattern));
+    }
+    let is_named = |path: &Path| {
+        path.ends_with(name)
+            || (Compression::of_name(path).is_some() && path.with_extension("").ends_with(name))
+    };
+    entries.find(|entry| is_named(entry.path())).map(walkdir::DirEntry::into_path)
+}
+
 impl DataSet {
-    /// What it is called in the data folder, unless it is part of the program.
-    fn file(&self) -> Option<&'static str> {
-        match &self.supply {
-            Supply::Generated | Supply::BuiltIn(_) => None,
-            Supply::Supplied(file) | Supply::Installed(file, _) => Some(file),
-            Supply::Download(download) => Some(download.file),
+    /// What it may be called in the data folder; nothing if it is part of the program.
+    fn names(&self) -> &'static [&'static str] {
+        match self.supply {
+            Supply::Generated | Supply::BuiltIn(_) => &[],
+            Supply::Installed(names, _) | Supply::Download(names, _) => names,
         }
     }
 
     fn on_disk(&self, lab: &Lab) -> Option<PathBuf> {
-        let file = self.file()?;
-        let walk = walkdir::WalkDir::new(lab.data_folder())
-            .max_depth(5)
-            .follow_links(true)
-            .sort_by_file_name()
-            .into_iter();
-        // Downloads in progress are in hidden folders.
-        let visible = walk.filter_entry(|entry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        });
-        let installed = if let Supply::Installed(_, path) = self.supply {
-            Some(PathBuf::from(path))
-        } else {
-            None
+        let found = lab
+            .data_folders()
+            .find_map(|folder| self.names().iter().find_map(|name| search(&folder, name)));
+        match self.supply {
+            Supply::Installed(_, path) => {
+                found.or(Some(PathBuf::from(path)).filter(|path| path.exists()))
+            }
+            _ => found,
+        }
+    }
+
+    /// If it is absent but a longer corpus is at hand: that one's path, and how many of its tokens are ours.
+    pub fn as_start(&self, lab: &Lab) -> Option<(PathBuf, u64)> {
+        let Role::Corpus { start_of: Some((longer, n_tokens)), .. } = self.role else {
+            return None;
         };
-        visible
-            .flatten()
-            .map(walkdir::DirEntry::into_path)
-            .find(|path| path.ends_with(file))
-            .or(installed.filter(|path| path.exists()))
+        let path = find(longer)?.on_disk(lab)?;
+        self.on_disk(lab).is_none().then_some((path, n_tokens))
+    }
+
+    fn at_hand(&self, lab: &Lab) -> Option<PathBuf> {
+        self.on_disk(lab).or_else(|| Some(self.as_start(lab)?.0))
     }
 
     fn state(&self, lab: &Lab) -> String {
-        match (&self.supply, self.file()) {
-            (Supply::Generated, _) => "generated".into(),
-            (_, None) => "built in".into(),
-            _ if self.on_disk(lab).is_some() => "present".into(),
-            (Supply::Download(_), _) => "downloads on first use".into(),
-            (_, Some(file)) => format!("needs {file}"),
+        match &self.supply {
+            Supply::Generated => "generated".into(),
+            Supply::BuiltIn(_) => "built in".into(),
+            _ if self.at_hand(lab).is_some() => "present".into(),
+            Supply::Download(..) => "downloads on first use".into(),
+            Supply::Installed(names, _) => format!("needs {}", names[0]),
         }
     }
 
     /// Its path, after a download if need be.
     pub fn obtain(&self, lab: &Lab) -> Result<PathBuf> {
-        if let Some(path) = self.on_disk(lab) {
+        if let Some(path) = self.at_hand(lab) {
+            if path.starts_with(lab.cache_folder()) && !path.starts_with(lab.data_folder()) {
+                let [old, new] = [&path, &lab.data_folder()].map(|path| path.display().to_string());
+                lab.notice(format!(
+                    "{old} would be lost if the cache were emptied; move it to {new}."
+                ));
+            }
             return Ok(path);
         }
-        let place = lab.data_folder().join(self.file().unwrap_or(self.name));
-        let remedy =
-            format!("put it at {}, or set EXP_DATA to a folder that holds it", place.display());
-        let Supply::Download(download) = &self.supply else {
+        let (folder, file) = (lab.data_folder(), self.names().first().unwrap_or(&self.name));
+        let remedy = format!(
+            "put it at {}, or set EXP_DATA to a folder that holds it",
+            folder.join(file).display()
+        );
+        let Supply::Download(_, download) = &self.supply else {
             bail!("`{}` ({}) has no download; {remedy}", self.name, self.credit);
         };
         let remedy = format!(
-            "could not download `{}`; take {} from {} and {remedy}",
-            self.name, download.file, download.url
+            "could not download `{}`; try again, or take {file} from {} and {remedy}",
+            self.name,
+            download.origin()
         );
-        download.fetch(&download.address(), &place, lab).map_err(|error| error.within(remedy))?;
-        Ok(place)
+        lab.notice(format!("Downloading {} from {}", self.name, download.origin()));
+        download
+            .fetch(file, &folder, &transfer::Client::new(lab))
+            .map_err(|error| error.within(remedy))?;
+        self.on_disk(lab).ok_or_else(|| {
+            crate::Error::invalid(format!("{file} vanished from {}", folder.display()))
+        })
     }
 }
 

@@ -26,7 +26,12 @@ fn name_parts(reference: &Reference) -> Vec<String> {
     let path = folder.join(typed);
     let path = if path.is_file() { path.with_extension("") } else { path };
     let named = path.components().filter(|part| matches!(part, Component::Normal(_)));
-    named.map(|part| part.as_os_str().to_string_lossy().into_owned()).collect()
+    let parts = named.map(|part| part.as_os_str().to_string_lossy());
+    // Of a pattern, what comes before its first wildcard.
+    let plain = parts.map(|part| {
+        part.split(['*', '?']).next().unwrap_or("").trim_end_matches(['-', '_', '.']).to_owned()
+    });
+    plain.filter(|part| !part.is_empty()).collect()
 }
 
 /// A short name for each. Files that would share one are told apart by their folders, or else
@@ -51,7 +56,7 @@ fn distinct_names(references: &IndexSet<Reference>) -> Vec<String> {
 }
 
 impl Library {
-    /// Each of `typed` is a catalogue name, or a path from `folder`.
+    /// Each of `typed` is a catalogue name, or a path from `folder`. Those that `keys` name follow.
     pub fn benchmarks<'a>(
         &mut self,
         typed: impl IntoIterator<Item = &'a str>,
@@ -61,11 +66,17 @@ impl Library {
         let references: IndexSet<Reference> =
             typed.into_iter().map(|name| Reference::of_data(name, folder)).collect();
         let names = distinct_names(&references);
-        references
-            .iter()
-            .zip(names)
-            .map(|(reference, name)| self.benchmark(reference, &name, keys))
-            .collect()
+        let mut benchmarks = Vec::new();
+        for (reference, name) in references.iter().zip(names) {
+            benchmarks.push(self.benchmark(reference, &name, keys)?);
+        }
+        benchmarks.extend(self.text_benchmarks(keys)?);
+        for (at, loaded) in benchmarks.iter().enumerate() {
+            let name = &loaded.benchmark.name;
+            let is_unique = benchmarks[..at].iter().all(|other| other.benchmark.name != *name);
+            ensure!(is_unique, "two benchmarks are called `{name}`; rename the file");
+        }
+        Ok(benchmarks)
     }
 
     fn benchmark(
@@ -105,7 +116,7 @@ impl Library {
         }
     }
 
-    fn remembered(
+    pub(super) fn remembered(
         &mut self,
         key: String,
         load: impl FnOnce() -> Result<LoadedBenchmark>,

@@ -1,16 +1,17 @@
 //! The text that a config names, and its tokens from the cache or from the files.
 
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use embed_core::{CorpusReader, files};
+use embed_core::CorpusReader;
 use subword::{Corpus, TextSettings};
 
-use super::{Library, Source};
+use super::{Library, Source, cache};
 use crate::build_info::TRAINER_CODE;
 use crate::catalogue::{self, Role, Supply, synthetic};
 use crate::config::{Keys, Stage};
-use crate::{Error, Lab, Result};
+use crate::{Lab, Result};
 
 #[derive(Clone, Debug)]
 pub enum Text {
@@ -24,6 +25,8 @@ pub struct CorpusPlan {
     pub settings: TextSettings,
     /// Equal for equal content and settings.
     pub id: String,
+    /// After a named corpus has added its own.
+    pub label_columns: Vec<usize>,
     pub default_benchmarks: &'static [&'static str],
 }
 
@@ -35,24 +38,30 @@ impl CorpusPlan {
         }
     }
 
+    /// Equal for equal content, whatever the settings.
+    pub fn content(&self) -> String {
+        match &self.text {
+            Text::Generated(settings) => format!("{settings:?}"),
+            Text::Files(sources) => sources.iter().map(|source| source.hash.as_str()).collect(),
+        }
+    }
+
     pub fn read(&self, lab: &Lab) -> Result<Corpus> {
-        let cache = lab.cache_folder();
-        let cached = cache.join(format!("{}-{TRAINER_CODE}.tokens", &self.id[..32]));
-        if let Ok(corpus) = Corpus::open(&cached, &self.settings, cache) {
+        let folder = lab.cache_folder();
+        let whole = if self.settings.whole_records { "-documents" } else { "" };
+        let cached =
+            folder.join(format!("{}{whole}-{TRAINER_CODE}.{}", &self.id[..32], cache::TOKENS));
+        if let Ok(corpus) = Corpus::open(&cached, &self.settings, folder) {
+            cache::mark_used(&cached);
             return Ok(corpus);
         }
         let corpus = self.tokenise(lab);
         // These explain any other error too.
         lab.check_cancelled()?;
         self.sources().iter().try_for_each(|source| source.check_unchanged())?;
-        let corpus = corpus.map_err(|error| match &error {
-            embed_core::Error::Io { path, .. } if path == cache => {
-                Error::from(error).within("cannot use the cache, which EXP_CACHE can put elsewhere")
-            }
-            _ => error.into(),
-        })?;
+        let corpus = corpus?;
         if let Text::Files(_) = self.text {
-            files::remove_abandoned_drafts(cache);
+            cache::make_room(folder)?;
             if let Err(error) = corpus.save(&cached) {
                 lab.notice(format!(
                     "The tokens were not cached, so the next run reads the text again: {error}"
@@ -62,20 +71,22 @@ impl CorpusPlan {
         Ok(corpus)
     }
 
-    fn tokenise(&self, lab: &Lab) -> embed_core::Result<Corpus> {
-        let mut reader = CorpusReader::new(&self.settings, lab.cache_folder())?;
-        if let Text::Generated(settings) = &self.text {
-            let language = synthetic::Language::new(settings);
-            reader.add(Path::new(synthetic::CORPUS), &mut lab.cancellable(language.text()))?;
-        }
-        for source in self.sources() {
-            for file in files::files_under(&source.path)? {
-                files::for_each_member(&file, &mut |name, bytes| {
-                    reader.add(name, &mut lab.cancellable(bytes))
-                })?;
+    fn tokenise(&self, lab: &Lab) -> Result<Corpus> {
+        let blamed = |error: embed_core::Error| match &error {
+            embed_core::Error::Io { path, .. } if path == lab.cache_folder() => {
+                cache::unusable(error)
             }
+            _ => error.into(),
+        };
+        let mut reader = CorpusReader::new(&self.settings, lab.cache_folder()).map_err(blamed)?;
+        let mut add = |name: &Path, bytes: &mut dyn Read| {
+            reader.add(name, &mut lab.cancellable(bytes)).map_err(blamed)
+        };
+        if let Text::Generated(settings) = &self.text {
+            add(Path::new(synthetic::CORPUS), &mut synthetic::Language::new(settings).text())?;
         }
-        Ok(reader.finish())
+        self.sources().iter().try_for_each(|source| source.for_each_file(&mut add))?;
+        reader.finish().map_err(blamed)
     }
 }
 
@@ -84,22 +95,23 @@ impl Library {
         let source = &keys.corpus.source;
         let (mut keys, mut default_benchmarks) = (keys.clone(), catalogue::ENGLISH);
         for set in source.iter().filter_map(|name| catalogue::find(&name.0)) {
-            let Role::Corpus { benchmarks, first_tokens, label_columns } = set.role else {
+            let Role::Corpus { benchmarks, start_of, label_columns } = set.role else {
                 return Err(source.error(format!("`{}` is a benchmark, not a corpus", set.name)));
             };
-            if source.len() > 1
-                && (first_tokens.is_some() || matches!(set.supply, Supply::Generated))
-            {
+            if source.len() > 1 && (start_of.is_some() || matches!(set.supply, Supply::Generated)) {
                 return Err(
                     source.error(format!("`{}` cannot be joined with other text", set.name))
                 );
             }
             default_benchmarks = benchmarks;
-            if let Some(most) = first_tokens {
+            if let Some((_, most)) = set.as_start(&self.lab) {
                 let max_tokens = keys.corpus.max_tokens.given().map_or(most, |own| own.min(most));
                 keys = keys.with(&keys.corpus.max_tokens, max_tokens);
             }
-            if keys.corpus.label_columns.is_empty() && !label_columns.is_empty() {
+            if keys.corpus.label_columns.is_empty()
+                && keys.corpus.label_fields.is_empty()
+                && !label_columns.is_empty()
+            {
                 keys = keys.with(&keys.corpus.label_columns, label_columns.to_vec());
             }
         }
@@ -112,6 +124,13 @@ impl Library {
             Text::Files(self.sources_of(&source.setting)?)
         };
         let id = blake3::hash(self.fingerprint(&keys, Stage::Text)?.as_bytes()).to_string();
-        Ok(CorpusPlan { text, settings: keys.text_settings(), id, default_benchmarks })
+        let label_columns = keys.corpus.label_columns.to_vec();
+        Ok(CorpusPlan {
+            text,
+            settings: keys.text_settings()?,
+            id,
+            label_columns,
+            default_benchmarks,
+        })
     }
 }

@@ -1,9 +1,11 @@
 //! Corpora, benchmarks and models by name or path, and the hashes of their content.
 
 mod benchmarks;
+mod cache;
 mod corpus;
 mod source;
-pub mod texts;
+pub mod summary;
+mod texts;
 pub mod word_list;
 
 use std::collections::HashMap;
@@ -59,8 +61,9 @@ impl Reference {
     /// False for what is part of the program.
     fn is_on_disk(&self) -> bool {
         let Self::Named(name) = self else { return true };
-        catalogue::find(name)
-            .is_some_and(|set| !matches!(set.supply, Supply::Generated | Supply::BuiltIn(_)))
+        name == catalogue::STANDARD_INPUT
+            || catalogue::find(name)
+                .is_some_and(|set| !matches!(set.supply, Supply::Generated | Supply::BuiltIn(_)))
     }
 }
 
@@ -87,6 +90,11 @@ impl Library {
         if let Some(known) = self.sources.get(reference) {
             return Ok(known.clone());
         }
+        if *reference == Reference::Named(catalogue::STANDARD_INPUT.into()) {
+            let source =
+                Source::of_stream(Path::new("standard input"), std::io::stdin().lock(), &self.lab)?;
+            return Ok(self.sources.entry(reference.clone()).or_insert(Arc::new(source)).clone());
+        }
         let path = self.locate(reference)?;
         let source = match self.sources.values().find(|known| known.path == path) {
             Some(known) => known.clone(),
@@ -106,7 +114,7 @@ impl Library {
             Reference::Path(typed, folder) => {
                 let path = folder.join(typed);
                 ensure!(
-                    path.exists(),
+                    embed_core::files::exists(&path),
                     "`{typed}` is neither a file nor a name that `exp data` lists{}",
                     catalogue::suggestion(typed)
                 );

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use embed_core::files;
 
+use super::cache;
 use crate::build_info::TRAINER_CODE;
 use crate::{Error, ErrorKind, Lab, Result};
 
@@ -19,6 +20,8 @@ pub struct Source {
     /// Of the bytes on disk, which is what the folders of method 1 record.
     pub stored_hash: String,
     stamps: Vec<Stamp>,
+    /// Holds what a pipe gave, since data is read more than once.
+    copy: Option<tempfile::TempDir>,
 }
 
 /// Differs after any write, even one that is undone again.
@@ -57,8 +60,11 @@ fn hash_of(name: &Path, bytes: impl Read, lab: &Lab) -> embed_core::Result<blake
 
 /// The hashes of what a packed file holds, joined. Unpacking is slow, so they are cached.
 fn member_hashes(file: &Path, stored: blake3::Hash, lab: &Lab) -> embed_core::Result<Vec<u8>> {
-    let cached =
-        lab.cache_folder().join(format!("{}-{TRAINER_CODE}.hashes", &stored.to_hex()[..32]));
+    let cached = lab.cache_folder().join(format!(
+        "{}-{TRAINER_CODE}.{}",
+        &stored.to_hex()[..32],
+        cache::HASHES
+    ));
     if let Some((hashes, _)) = files::unseal(&std::fs::read(&cached).unwrap_or_default()) {
         return Ok(hashes.to_vec());
     }
@@ -75,11 +81,54 @@ fn member_hashes(file: &Path, stored: blake3::Hash, lab: &Lab) -> embed_core::Re
 }
 
 impl Source {
+    pub fn of_stream(name: &Path, bytes: impl Read, lab: &Lab) -> Result<Self> {
+        let folder = lab.cache_folder();
+        let copy = std::fs::create_dir_all(folder)
+            .and_then(|()| tempfile::Builder::new().prefix("pipe-").tempdir_in(folder))
+            .map_err(|error| cache::unusable(embed_core::Error::io(folder)(error)))?;
+        let path = copy.path().join(name.file_name().unwrap_or_default());
+        let copied = File::create(&path)
+            .and_then(|mut file| std::io::copy(&mut lab.cancellable(bytes), &mut file));
+        lab.check_cancelled()?;
+        copied.map_err(embed_core::Error::io(&path))?;
+        Ok(Self { copy: Some(copy), ..Self::new(&path, lab)? })
+    }
+
+    pub fn is_stream(&self) -> bool {
+        self.copy.is_some()
+    }
+
+    /// Calls `visit` with the name and the unpacked bytes of each file.
+    pub fn for_each_file(
+        &self,
+        mut visit: impl FnMut(&Path, &mut dyn Read) -> Result<()>,
+    ) -> Result<()> {
+        let mut result = Ok(());
+        for file in files::files_under(&self.path)? {
+            files::for_each_member(&file, &mut |name, bytes| {
+                let own_name = self.copy.as_ref().and_then(|copy| name.strip_prefix(copy).ok());
+                if result.is_ok() {
+                    result = visit(own_name.unwrap_or(name), bytes);
+                }
+                Ok(())
+            })?;
+            std::mem::replace(&mut result, Ok(()))?;
+        }
+        Ok(())
+    }
+
     pub fn new(path: &Path, lab: &Lab) -> Result<Self> {
+        if path.exists() && !path.is_file() && !path.is_dir() {
+            return Self::of_stream(
+                path,
+                File::open(path).map_err(embed_core::Error::io(path))?,
+                lab,
+            );
+        }
         let files = files::files_under(path)?;
         if let Some(file) = files.iter().find(|file| !file.is_file()) {
             bail!(
-                "{}: this is not a regular file, and data is read more than once; save it to a file first",
+                "{}: this is not a regular file; name it by itself, or take it out of the folder",
                 file.display()
             );
         }
@@ -100,7 +149,7 @@ impl Source {
         hashed.map_err(|error: embed_core::Error| Error::from(error))?;
         let [hash, stored_hash] =
             [of_content, of_stored].map(|hasher| hasher.finalize().to_string());
-        Ok(Self { path: path.to_owned(), hash, stored_hash, stamps })
+        Ok(Self { path: path.to_owned(), hash, stored_hash, stamps, copy: None })
     }
 
     /// Call after reading, so that no result is filed under content that it was not made from.

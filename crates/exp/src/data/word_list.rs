@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use embed_core::files::header::{Heading, MAX_TITLE_LINES, is_comment, is_empty_row};
 use embed_core::files::{number, read_text_file, split_cells};
 use embed_core::{Error, LockFactor};
 use unicode_normalization::UnicodeNormalization;
@@ -9,11 +10,6 @@ use unicode_normalization::UnicodeNormalization;
 use crate::{Lab, Result};
 
 const SEPARATORS: &str = "\t;,|";
-const WORD_HEADINGS: [&str; 6] = ["word", "words", "token", "term", "label", "key"];
-const FACTOR_HEADINGS: [&str; 6] =
-    ["factor", "lock", "lock_factor", "lock factor", "value", "weight"];
-/// A header may have this many lines of title above it.
-const MAX_TITLE: usize = 3;
 
 struct ListedWord {
     line: usize,
@@ -34,11 +30,11 @@ impl Header {
     fn of(line: &str) -> Option<Self> {
         let separator = SEPARATORS.bytes().find(|byte| line.as_bytes().contains(byte));
         let cells = split_cells(&line.to_lowercase(), separator);
-        let named = |names: &[&str]| cells.iter().position(|cell| names.contains(&cell.as_str()));
+
         let is_heading = |at: &usize| {
             cells.get(*at).is_some_and(|cell| !cell.is_empty() && number(cell).is_none())
         };
-        let (word, factor) = match (named(&WORD_HEADINGS), named(&FACTOR_HEADINGS)) {
+        let (word, factor) = match (Heading::Word.find(&cells), Heading::Factor.find(&cells)) {
             (Some(word), Some(factor)) => (word, factor),
             (None, Some(factor)) => (factor.checked_sub(1)?, factor),
             (Some(word), None) => (word, Some(word + 1).filter(is_heading)?),
@@ -71,12 +67,12 @@ fn split(line: &str) -> [String; 2] {
 
 fn entries(path: &Path, lab: &Lab) -> Result<Vec<ListedWord>> {
     let text = read_text_file(path)?;
-    let holds_text = |line: &str| line.contains(|c| !is_padding(c) && c != '"');
+
     let mut lines: Vec<(usize, &str)> = (1..)
         .zip(text.lines())
-        .filter(|(_, line)| holds_text(line) && !line.starts_with("# "))
+        .filter(|(_, line)| !is_empty_row(line) && !is_comment(line))
         .collect();
-    let header = (0..lines.len().min(MAX_TITLE + 1))
+    let header = (0..lines.len().min(MAX_TITLE_LINES + 1))
         .rev()
         .find_map(|index| Some((index + 1, Header::of(lines[index].1)?)));
     // Further down, a lone `word` is more likely a word.

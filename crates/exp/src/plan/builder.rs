@@ -9,7 +9,6 @@ use super::points::Point;
 use super::{Evaluation, Job, Protocol, Recipe, Trial, method_1, settings, short_hash};
 use crate::build_info::METHOD_VERSION;
 use crate::config::{Keys, Outside, Stage};
-use crate::data::texts::TextBenchmarks;
 use crate::data::{CorpusPlan, Library, Reference, Source};
 use crate::scoring::Scored;
 use crate::{Lab, Result, catalogue};
@@ -46,7 +45,7 @@ impl Builder {
     pub fn add(&mut self, index: usize, point: &Point) -> Result<()> {
         let keys = Keys::new(point.values.clone());
         let corpus = self.library.corpus(&keys)?;
-        let protocol = self.protocol(&keys, &corpus)?;
+        let protocol = self.protocol(&keys, &corpus, point.outside.is_none())?;
         let models = match point.outside {
             Some(outside) => self.outside_models(outside, &keys)?,
             None => self.trained_models(&keys, &corpus, &protocol)?,
@@ -108,7 +107,7 @@ impl Builder {
                     .output
                     .keep_old_results
                     .then(|| method_1::job_id(keys, corpus, &settings)),
-                recipe: Recipe::Train { corpus: corpus.clone(), settings },
+                recipe: Recipe::Train { corpus: Box::new(corpus.clone()), settings },
                 sources: sources.clone(),
             }
         };
@@ -143,7 +142,12 @@ impl Builder {
         })
     }
 
-    fn protocol(&mut self, keys: &Keys, corpus: &CorpusPlan) -> Result<Arc<Protocol>> {
+    fn protocol(
+        &mut self,
+        keys: &Keys,
+        corpus: &CorpusPlan,
+        is_trained: bool,
+    ) -> Result<Arc<Protocol>> {
         let listed = &keys.eval.benchmarks;
         let mut names = Vec::new();
         for name in listed.iter() {
@@ -153,7 +157,7 @@ impl Builder {
             }
         }
         let place = &listed.setting.place;
-        let benchmarks = self
+        let mut benchmarks = self
             .library
             .benchmarks(names, &place.folder, keys)
             .map_err(|error| place.locate(error))?;
@@ -162,19 +166,17 @@ impl Builder {
         for loaded in &benchmarks {
             fingerprint += &format!("{} {};", loaded.benchmark.name, loaded.hash);
         }
-        fingerprint += &format!("{} {}", keys.study.select.is_empty(), keys.has_documents());
-        if !keys.eval.rated_texts.is_empty() || !keys.eval.labelled_texts.is_empty() {
-            // These texts are split as the corpus is.
-            fingerprint += &serde_json::to_string(&corpus.settings)?;
+        fingerprint += &keys.study.select.is_empty().to_string();
+        if is_trained && keys.has_documents() && *keys.eval.self_retrieval > 0 {
+            benchmarks.push(self.library.self_retrieval(corpus, *keys.eval.self_retrieval)?);
+            fingerprint += &corpus.id;
         }
         if let Some(known) = self.protocols.get(&fingerprint) {
             return Ok(known.clone());
         }
         let protocol = Arc::new(Protocol {
-            settings: settings::evaluation(keys, &self.library.lab)?,
-            vectors: *keys.eval.vectors,
+            scoring: settings::scoring(keys, &self.library.lab)?,
             benchmarks,
-            texts: TextBenchmarks::read(keys, &corpus.settings, &mut self.library)?,
             every_epoch: *keys.eval.every_epoch,
             fingerprint: fingerprint.clone(),
         });
@@ -184,12 +186,12 @@ impl Builder {
 }
 
 fn check_scorable(keys: &Keys, settings: &ModelSettings, protocol: &Protocol) -> Result<()> {
-    if protocol.vectors == Scored::Sum && !settings.train.loss.has_negatives() {
+    if protocol.scoring.vectors == Scored::Sum && !settings.train.loss.has_negatives() {
         return Err(keys.eval.vectors.error(
             "hierarchical softmax gives words no output vectors; score \"input\", or exclude this combination",
         ));
     }
-    if protocol.settings.remove_directions >= settings.dim {
+    if protocol.scoring.settings.remove_directions >= settings.dim {
         return Err(keys
             .eval
             .remove_directions

@@ -1,5 +1,6 @@
 //! The ids that method 1 gave its models, under which its killed runs left their checkpoints.
 
+use embed_core::Tokenizer;
 use subword::ModelSettings;
 
 use super::short_hash;
@@ -7,7 +8,11 @@ use crate::config::{Keys, Stage};
 use crate::data::CorpusPlan;
 
 pub fn job_id(keys: &Keys, corpus: &CorpusPlan, settings: &ModelSettings) -> String {
-    let keys = &keys.with(&keys.corpus.label_columns, corpus.settings.label_columns.clone());
+    let mut keys = keys.with(&keys.corpus.label_columns, corpus.label_columns.clone());
+    if *keys.corpus.tokenizer == Tokenizer::Bare {
+        keys = keys.with(&keys.corpus.tokenizer, Tokenizer::Words);
+    }
+    let keys = &keys;
     let spelled = |stage: Stage| -> String {
         keys.changed(|key| key.stage == stage && (key.applies)(keys) && !key.kind.is_textual())
             .map(|setting| format!("{}={};", setting.key().name, setting.label))

@@ -9,6 +9,7 @@ mod points;
 pub mod settings;
 
 use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -16,11 +17,10 @@ use embed_core::Parallel;
 use indexmap::IndexMap;
 use subword::{ModelSettings, TrainSettings};
 
-use crate::config::{Config, Keys, Setting};
-use crate::data::texts::{self, TextBenchmarks};
+use crate::config::{Config, Items, Keys, Setting};
 use crate::data::{CorpusPlan, LoadedBenchmark, Reference, Source};
 use crate::guard::{check_apart, real_path};
-use crate::scoring::Scored;
+use crate::scoring::Scoring;
 use crate::tables::Labels;
 use crate::{Lab, Result, models};
 use builder::Builder;
@@ -31,7 +31,7 @@ fn short_hash(prefix: char, parts: &[&str]) -> String {
 }
 
 pub enum Recipe {
-    Train { corpus: CorpusPlan, settings: Box<ModelSettings> },
+    Train { corpus: Box<CorpusPlan>, settings: Box<ModelSettings> },
     Outside(Arc<Source>),
 }
 
@@ -64,10 +64,13 @@ impl Job {
         }
     }
 
-    /// Whether the evaluation scores the model after this epoch, where 0 is the start.
-    pub fn scores_epoch(&self, evaluation: &Evaluation, epoch: usize) -> bool {
-        let Recipe::Train { settings, .. } = &self.recipe else { return false };
-        evaluation.protocol.every_epoch || (epoch == 0 && settings.init.is_some())
+    /// The epochs after which the evaluation scores the model too, where 0 is the start.
+    pub fn scored_epochs(&self, evaluation: &Evaluation) -> Range<usize> {
+        let Recipe::Train { settings, .. } = &self.recipe else { return 0..0 };
+        if evaluation.protocol.every_epoch {
+            return 0..settings.train.epochs + 1;
+        }
+        0..usize::from(settings.init.is_some())
     }
 
     pub fn check_unchanged(&self) -> Result<()> {
@@ -82,10 +85,9 @@ pub struct Evaluation {
 
 /// How a model is scored.
 pub struct Protocol {
-    pub settings: eval::Settings,
-    pub vectors: Scored,
+    pub scoring: Scoring,
     pub benchmarks: Vec<Arc<LoadedBenchmark>>,
-    pub texts: TextBenchmarks,
+
     pub every_epoch: bool,
     fingerprint: String,
 }
@@ -113,6 +115,12 @@ pub struct Plan {
     pub jobs: Vec<Job>,
     /// Every file and folder that the plan reads.
     pub sources: IndexMap<Reference, Arc<Source>>,
+}
+
+/// The settings of a config, for work that needs no plan.
+pub fn keys_of_points(config: &Config) -> Result<Vec<Keys>> {
+    let (points, _) = points::expand(config, 1)?;
+    Ok(points.into_iter().map(|point| Keys::new(point.values)).collect())
 }
 
 impl Plan {
@@ -158,6 +166,19 @@ impl Plan {
         if keep.is_set() { **keep } else { self.trials.len() == 1 }
     }
 
+    /// The items on which its settings are compared.
+    pub fn items(&self) -> Items {
+        let items = &self.keys.study.items;
+        let mut policies = self.protocols().map(|protocol| protocol.scoring.settings.oov);
+        let first = policies.next();
+        let varies_oov = policies.any(|policy| Some(policy) != first);
+        if varies_oov && !items.is_set() { Items::All } else { **items }
+    }
+
+    fn protocols(&self) -> impl Iterator<Item = &Protocol> {
+        self.jobs.iter().flat_map(|job| &job.evaluations).map(|evaluation| &*evaluation.protocol)
+    }
+
     /// Checks the names that `[study]` and `[plot]` refer to, before anything is trained.
     fn check_names(&self) -> Result<()> {
         let check = |setting: &Setting, name: &str, known: &[&str]| {
@@ -173,12 +194,42 @@ impl Plan {
         check(&study.baseline.setting, &study.baseline, &Vec::from_iter(variants.chain(outside)))?;
         check(&plot.x.setting, &plot.x, &Vec::from_iter(self.columns.iter().map(String::as_str)))?;
 
-        let evaluations = self.jobs.iter().flat_map(|job| &job.evaluations);
-        let loaded = evaluations.flat_map(|evaluation| &evaluation.protocol.benchmarks);
-        let names: BTreeSet<&str> = loaded.map(|loaded| loaded.benchmark.name.as_str()).collect();
-        let mut names = Vec::from_iter(names);
+        let (mut names, mut metrics, mut selected) =
+            (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+        for Protocol { scoring, benchmarks, .. } in self.protocols() {
+            for LoadedBenchmark { benchmark, hash } in benchmarks.iter().map(|loaded| &**loaded) {
+                let own = benchmark.task.metrics(&scoring.settings);
+                names.insert(benchmark.name.as_str());
+                if benchmark.name == *study.select {
+                    selected.insert(hash);
+                    let choosable = own
+                        .iter()
+                        .filter(|metric| !metric.is_over_sections && metric.name != eval::BASELINE);
+                    check(
+                        &study.metric.setting,
+                        &study.metric,
+                        &Vec::from_iter(choosable.map(|metric| metric.name.as_str())),
+                    )?;
+                }
+                metrics.extend(own.into_iter().map(|metric| metric.name));
+            }
+        }
+        let (names, metrics) =
+            (Vec::from_iter(names), Vec::from_iter(metrics.iter().map(String::as_str)));
         check(&study.select.setting, &study.select, &names)?;
-        names.extend(texts::BENCHMARKS);
+        if selected.len() > 1 {
+            return Err(study.select.error(
+                "this benchmark has other items in some settings, so it cannot choose among them",
+            ));
+        }
+        if selected.is_empty() && !study.metric.is_empty() {
+            return Err(study.metric.error(
+                "study.metric is what study.select chooses by; set that too, or use plot.metrics",
+            ));
+        }
+        plot.metrics
+            .iter()
+            .try_for_each(|metric| check(&plot.metrics.setting, metric, &metrics))?;
         for shown in plot.benchmarks.iter() {
             let is_whole_of =
                 |name: &&&str| shown.strip_prefix(**name).is_some_and(|rest| rest.starts_with('/'));

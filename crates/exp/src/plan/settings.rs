@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use subword::{LockFactor, Locks, Model, ModelSettings, Ngrams, TrainSettings};
+use subword::{InferSettings, LockFactor, Locks, Model, ModelSettings, Ngrams, TrainSettings};
 
 use crate::config::{KeyType, Keyed, Keys};
 use crate::data::word_list;
+use crate::scoring::Scoring;
 use crate::{Error, Lab, Result};
 
 /// Whether the n-gram range is empty, which a sweep leaves out and a single run refuses.
@@ -133,7 +134,20 @@ pub fn model(keys: &Keys, init: Option<Arc<Model>>, lab: &Lab) -> Result<ModelSe
     Ok(settings)
 }
 
-pub fn evaluation(keys: &Keys, lab: &Lab) -> Result<eval::Settings> {
+pub fn scoring(keys: &Keys, lab: &Lab) -> Result<Scoring> {
+    Ok(Scoring {
+        settings: evaluation(keys, lab)?,
+        vectors: *keys.eval.vectors,
+        inference: InferSettings {
+            passes: keys.eval.infer_passes.given(),
+            lr: keys.eval.infer_lr.given(),
+            exact_case: !*keys.eval.fold_case,
+            ..InferSettings::default()
+        },
+    })
+}
+
+fn evaluation(keys: &Keys, lab: &Lab) -> Result<eval::Settings> {
     let eval = &keys.eval;
     Ok(eval::Settings {
         method: *eval.method,
@@ -146,6 +160,8 @@ pub fn evaluation(keys: &Keys, lab: &Lab) -> Result<eval::Settings> {
             .path()
             .map(|path| word_list::read_words(&path, lab))
             .transpose()?,
+        needs_first_answer: *eval.needs_first_answer,
+        probe_c: *eval.probe_c,
         top_k: *eval.top_k,
         center: *eval.center,
         remove_directions: *eval.remove_directions,

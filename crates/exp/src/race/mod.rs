@@ -68,6 +68,8 @@ struct Lap {
     seconds: f64,
     peak_mb: f64,
     scores: Vec<Option<f64>>,
+    /// The number of items behind each score.
+    answered: Vec<usize>,
 }
 
 /// By case and trainer.
@@ -144,7 +146,7 @@ impl Race {
 
     /// Scores a file in a child process: a parent that grew would inflate the peak memory of the
     /// trainers that it starts later.
-    fn score(&self, vectors: &Path, program: &Path) -> Result<Vec<Option<f64>>> {
+    fn score(&self, vectors: &Path, program: &Path) -> Result<(Vec<Option<f64>>, Vec<usize>)> {
         let table = vectors.with_extension("csv");
         let mut eval = Command::new(program);
         eval.arg("eval").arg(vectors).args(self.benchmarks()).arg("--csv");
@@ -153,12 +155,12 @@ impl Race {
         ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
         let scores: Vec<Score> = Sheet::read(&table)?.typed(&table, &[])?;
         let find = |(benchmark, section)| {
-            scores
+            let score = scores
                 .iter()
-                .find(|score| score.benchmark == benchmark && score.section == section)?
-                .value
+                .find(|score| score.benchmark == benchmark && score.section == section);
+            score.map_or((None, 0), |score| (score.value, score.answered))
         };
-        Ok(self.measures().map(find).collect())
+        Ok(self.measures().map(find).unzip())
     }
 
     /// Runs one trainer once. Its vectors are copied to `kept`, if there is one.
@@ -203,11 +205,8 @@ impl Race {
         if let Some(kept) = kept {
             write_atomically(kept, |file| std::io::copy(&mut File::open(&vectors)?, file))?;
         }
-        Ok(Lap {
-            seconds,
-            peak_mb: usage.rusage.maxrss as f64 / 1e6,
-            scores: self.score(&vectors, &options.program)?,
-        })
+        let (scores, answered) = self.score(&vectors, &options.program)?;
+        Ok(Lap { seconds, peak_mb: usage.rusage.maxrss as f64 / 1e6, scores, answered })
     }
 }
 

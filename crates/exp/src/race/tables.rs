@@ -52,6 +52,7 @@ pub fn summary(race: &Race, laps: &Laps) -> Sheet {
     let mut sheet = Sheet::new(&[
         &["case", "trainer", "best_s", "median_s", "best_ratio", "median_ratio", "peak_mb"],
         &measure_columns(race),
+        &["items"],
     ]);
     for (&(case, trainer), own) in laps {
         let first =
@@ -60,12 +61,16 @@ pub fn summary(race: &Race, laps: &Laps) -> Sheet {
         let peak = own.iter().map(|lap| lap.peak_mb).reduce(f64::max);
         let speed = [(best, 2), (median, 2), (best / first_best, 1), (median / first_median, 1)]
             .map(|(value, decimals)| rounded(Some(value), decimals));
+        let counts: Vec<String> = own[0].answered.iter().map(ToString::to_string).collect();
+        let mark = if own[0].answered == first[0].answered { "" } else { " (not comparable)" };
+        let items = counts.join(" ") + mark;
         let mean = |measure: usize| rounded(mean_score(own, measure), 3);
         sheet.push(&[
             &[case.into(), trainer.into()],
             &speed,
             &[rounded(peak, 0)],
             &(0..race.measures.len()).map(mean).collect::<Vec<_>>(),
+            &[items],
         ]);
     }
     sheet

@@ -25,6 +25,8 @@ pub struct Checked {
     pub same_loss: bool,
     /// Among the scores of whole benchmarks: the one that moved most, then and now.
     pub largest_change: Option<(Measure, [f64; 2])>,
+    /// Whether each of those is within its recorded interval. Another method promises no more.
+    pub is_within_noise: bool,
 }
 
 impl Checked {
@@ -79,7 +81,23 @@ fn largest_change(old: &[&eval::Score], new: &[&eval::Score]) -> Option<(Measure
         .filter_map(|(measure, old)| Some(([old, *new.get(&measure)?], measure)));
     let size = |[old, new]: [f64; 2]| (new - old).abs();
     let (values, measure) = both.max_by(|a, b| size(a.0).total_cmp(&size(b.0)))?;
-    (size(values) > 0.0).then_some((measure, values))
+    (size(values) > 1e-12).then_some((measure, values))
+}
+
+/// A score without an interval may move by this much.
+const SLACK: f64 = 0.02;
+
+fn is_within_noise(old: &[&eval::Score], new: &[&eval::Score]) -> bool {
+    let holds = |old: &&eval::Score| {
+        let now =
+            new.iter().find(|new| Measure::of(new) == Measure::of(old)).and_then(|new| new.value);
+        old.value.is_none_or(|value| {
+            let range = old.ci_low.unwrap_or(value - SLACK).min(value)
+                ..=old.ci_high.unwrap_or(value + SLACK).max(value);
+            now.is_some_and(|now| range.contains(&now))
+        })
+    };
+    old.iter().filter(|old| old.section == Measure::WHOLE).all(holds)
 }
 
 impl Lab {
@@ -113,6 +131,7 @@ impl Lab {
                 same_scores: old_scores == new_scores,
                 same_loss: old_loss == new_loss,
                 largest_change: largest_change(old_scores, new_scores),
+                is_within_noise: is_within_noise(old_scores, new_scores),
             });
         }
         let is_same_method = provenance.method_version == METHOD_VERSION;

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::config::Config;
-use crate::data::Source;
+use crate::data::{Reference, Source};
 use crate::models::model_file;
 use crate::plan::{Plan, Trial};
 use crate::results::provenance::{self, Provenance};
 use crate::tables::{CONFIG_FILE, RunRow, Tables};
-use crate::{Lab, Result};
+use crate::{Lab, Result, catalogue};
 
 /// Where the data of a results folder is now.
 #[derive(Clone, Debug, Default)]
@@ -52,7 +52,9 @@ impl Record {
         config.respell_paths(&mut |typed, from| {
             let find = || {
                 let path = from.join(typed);
-                if path.exists() || model_file(&path).is_ok_and(|file| file.exists()) {
+                if embed_core::files::exists(&path)
+                    || model_file(&path).is_ok_and(|file| file.exists())
+                {
                     return None;
                 }
                 let place =
@@ -90,9 +92,11 @@ impl Record {
             if self.provenance.has(&name, source) {
                 continue;
             }
-            // Older records lack some files, and know others only in one packing.
+            // Older records lack some files, and know others only in one packing. A named set may be
+            // at hand in another form, and the scores and hashes will tell.
             ensure!(
-                is_older,
+                is_older
+                    || matches!(reference, Reference::Named(name) if catalogue::find(name).is_some()),
                 "no match: `{name}` is not the data that made these results; {} has the hash that it had",
                 folder.join(provenance::FILE).display()
             );

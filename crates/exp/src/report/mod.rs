@@ -2,6 +2,7 @@
 
 mod axis;
 mod canvas;
+mod comparability;
 mod document;
 mod draw;
 pub mod figure;

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::view::View;
-use crate::scoring::{estimate_text, is_main_metric, readable};
-use crate::tables::{Labels, Measure, OverSeeds, RunRow, Sheet, cell};
+use super::view::{View, items_text};
+use crate::tables::readable::{count_text, estimate_text, is_fine_detail, readable};
+use crate::tables::{
+    Basis, DifferenceRow, Labels, Measure, OverSeeds, RunRow, Sheet, SummaryRow, cell,
+};
 
 const SMALLEST_P: f64 = 0.001;
 
@@ -41,19 +43,87 @@ fn listing<'a, const N: usize>(
     sheet
 }
 
-/// A column for each shown measure, and a row for each setting that has any of `cells`.
-fn by_setting<'a>(
+/// What a table of settings has in one cell.
+struct TableCell<'a> {
+    labels: &'a Labels,
+    measure: &'a Measure,
+    basis: &'a Basis,
+    text: String,
+}
+
+impl<'a> TableCell<'a> {
+    fn of_mean(row: &'a SummaryRow) -> Self {
+        Self {
+            labels: &row.labels,
+            measure: &row.measure,
+            basis: &row.basis,
+            text: mean_text(&row.score),
+        }
+    }
+
+    fn of_difference(row: &'a DifferenceRow) -> Self {
+        let test = |p: f64| format!(", p {}{}", if p < SMALLEST_P { "" } else { "= " }, p_text(p));
+        let text = mean_text(&row.difference) + &cell(row.p_holm.map(test));
+        Self { labels: &row.labels, measure: &row.measure, basis: &row.basis, text }
+    }
+}
+
+/// The heading and the cells of one measure; `None` if it has no entries.
+fn column<'a>(
     view: &View,
-    cells: impl Iterator<Item = (&'a Labels, &'a Measure, String)>,
+    measure: &Measure,
+    entries: &[TableCell<'a>],
+) -> Option<(String, HashMap<&'a Labels, String>)> {
+    let entries: Vec<&TableCell> =
+        entries.iter().filter(|entry| entry.measure == measure).collect();
+    let first = entries.first()?;
+    let is_on_own_items = |entry: &&TableCell| {
+        entry.basis.is(Basis::OWN) || entry.basis.version != first.basis.version
+    };
+    let is_mixed = entries.iter().any(is_on_own_items);
+    let text = |entry: &TableCell| match entry.basis.items.filter(|_| is_mixed) {
+        Some(items) => format!("{} on {}", entry.text, count_text(items)),
+        None => entry.text.clone(),
+    };
+    let mut heading = format!(
+        "{} ({}, {}",
+        measure.title(),
+        measure.metric,
+        items_text(entries.iter().map(|entry| entry.basis))
+    );
+
+    let baseline = Measure { metric: eval::BASELINE.into(), ..measure.clone() };
+    let mut rows = view.tables.summary.iter().chain(&view.tables.summary_beside);
+    if let Some(row) = rows.find(|row| row.measure == baseline && row.basis == *first.basis)
+        && measure.metric == "accuracy"
+        && !is_mixed
+    {
+        heading += &format!(", majority {}", rounded(row.score.mean));
+    }
+    Some((heading + ")", entries.iter().map(|entry| (entry.labels, text(entry))).collect()))
+}
+
+/// A row for each setting and a column for each measure. A whole benchmark that has entries
+/// `beside` gets a second column.
+fn by_setting<'a, R>(
+    view: &View,
+    measures: &[Measure],
+    [main, beside]: [&'a [R]; 2],
+    entry: fn(&'a R) -> TableCell<'a>,
 ) -> Sheet {
-    let cells: HashMap<_, _> =
-        cells.map(|(labels, measure, text)| ((labels, measure), text)).collect();
-    let heading = |measure: &Measure| format!("{} ({})", measure.title(), measure.metric);
+    let [main, beside] = [main, beside].map(|rows| rows.iter().map(entry).collect::<Vec<_>>());
+    let mut columns = Vec::new();
+    for measure in measures {
+        columns.extend(column(view, measure, &main));
+        columns.extend(
+            column(view, measure, &beside)
+                .filter(|_| measure.is_whole() || !view.keys.plot.benchmarks.is_empty()),
+        );
+    }
     let mut sheet = Sheet { columns: view.tables.columns.clone(), rows: Vec::new() };
-    sheet.columns.extend(view.measures.iter().map(heading));
+    sheet.columns.extend(columns.iter().map(|(heading, _)| heading.clone()));
     for labels in &view.settings {
-        let row: Vec<String> =
-            view.measures.iter().map(|measure| cell(cells.get(&(labels, measure)))).collect();
+        let row: Vec<String> = columns.iter().map(|(_, cells)| cell(cells.get(labels))).collect();
         if row.iter().any(|text| !text.is_empty()) {
             sheet.push(&[labels, &row]);
         }
@@ -63,23 +133,29 @@ fn by_setting<'a>(
 
 /// The scores of a lone trial, or a row for each setting.
 pub fn main_table(view: &View) -> Sheet {
+    let tables = &view.tables;
     if !view.is_single_trial() {
-        let rows = view.tables.summary.iter().filter(|row| view.measures.contains(&row.measure));
         return by_setting(
             view,
-            rows.map(|row| (&row.labels, &row.measure, mean_text(&row.score))),
+            &view.measures,
+            [&tables.summary, &tables.summary_beside],
+            TableCell::of_mean,
         );
     }
-    let is_shown = |measure: Measure| {
-        is_main_metric(&measure.metric) && (measure.is_whole() || view.measures.contains(&measure))
+    let scores: Vec<_> = tables.scores.iter().map(|row| &row.score).collect();
+    readable(&scores, |score| {
+        view.is_headline(&Measure::of(score)) || view.measures.contains(&Measure::of(score))
+    })
+}
+
+fn probes(view: &View) -> Sheet {
+    let is_breakdown = |measure: &&Measure| {
+        let of = measure.section.split_once(':').map(|(of, _)| of);
+        of.is_some_and(|of| eval::section::MAIN_GROUPS.contains(&of))
+            && !is_fine_detail(&measure.section)
     };
-    readable(
-        view.tables
-            .scores
-            .iter()
-            .map(|row| &row.score)
-            .filter(|score| is_shown(Measure::of(score))),
-    )
+    let measures: Vec<Measure> = view.scored.iter().filter(is_breakdown).cloned().collect();
+    by_setting(view, &measures, [&view.tables.summary, &[]], TableCell::of_mean)
 }
 
 pub fn selection_table(view: &View) -> Sheet {
@@ -88,37 +164,42 @@ pub fn selection_table(view: &View) -> Sheet {
             row.benchmark.clone(),
             rounded(row.dev),
             mean_text(&row.test),
+            format!(
+                "{} {}",
+                count_text(row.test_items),
+                row.compared_on.as_deref().unwrap_or(Basis::SHARED)
+            ),
             cell(row.p_holm.map(p_text)),
             row.verdict.clone(),
         ];
         (&row.labels, cells)
     });
-    listing(view, ["benchmark", "dev", "mean", "p_holm", "verdict"], rows)
+    listing(view, ["benchmark", "dev", "mean", "test items", "p_holm", "verdict"], rows)
 }
 
 fn differences(view: &View) -> Sheet {
-    let rows = view.tables.differences.iter().filter(|row| view.measures.contains(&row.measure));
-    let test = |p: f64| format!(", p {}{}", if p < SMALLEST_P { "" } else { "= " }, p_text(p));
     by_setting(
         view,
-        rows.map(|row| {
-            (&row.labels, &row.measure, mean_text(&row.difference) + &cell(row.p_holm.map(test)))
-        }),
+        &view.measures,
+        [&view.tables.differences, &view.tables.differences_beside],
+        TableCell::of_difference,
     )
 }
 
+/// For a folder of method 1, whose other tables lack these.
 fn shared(view: &View) -> Sheet {
-    let rows = view.tables.shared.iter().map(|row| {
-        (
-            &row.labels,
-            [
-                row.benchmark.clone(),
-                row.shared.to_string(),
-                row.total.to_string(),
-                mean_text(&row.score),
-            ],
-        )
-    });
+    let rows =
+        view.tables.shared.iter().filter(|_| view.tables.summary_beside.is_empty()).map(|row| {
+            (
+                &row.labels,
+                [
+                    row.benchmark.clone(),
+                    row.shared.to_string(),
+                    row.total.to_string(),
+                    mean_text(&row.score),
+                ],
+            )
+        });
     listing(view, ["benchmark", "shared", "total", "mean"], rows)
 }
 
@@ -126,15 +207,11 @@ fn is_first_seed(view: &View, seed: u64) -> bool {
     view.tables.runs.first().is_some_and(|run| run.seed == seed)
 }
 
-fn is_headline(measure: &Measure) -> bool {
-    measure.is_whole() && is_main_metric(&measure.metric)
-}
-
 fn coverage(view: &View) -> Sheet {
     let rows = view.tables.scores.iter().filter(|row| {
         !view.is_single_trial()
             && is_first_seed(view, row.seed)
-            && is_headline(&Measure::of(&row.score))
+            && view.is_headline(&Measure::of(&row.score))
     });
     let rows = rows.map(|row| {
         let [answered, in_vocab, total] = [row.score.answered, row.score.in_vocab, row.score.total]
@@ -149,20 +226,12 @@ fn before_training(view: &View) -> Sheet {
         !view.tables.moved.is_empty()
             && row.epoch == 0
             && is_first_seed(view, row.seed)
-            && is_headline(&row.measure)
+            && view.is_headline(&row.measure)
     });
     let rows = rows.map(|row| {
-        (
-            &row.labels,
-            [
-                row.measure.benchmark.clone(),
-                row.measure.metric.clone(),
-                rounded(row.value),
-                row.answered.to_string(),
-            ],
-        )
+        (&row.labels, [view.title(&row.measure), row.measure.metric.clone(), rounded(row.compared)])
     });
-    listing(view, ["benchmark", "metric", "value", "answered"], rows)
+    listing(view, ["benchmark", "metric", "value"], rows)
 }
 
 fn movement(view: &View) -> Sheet {
@@ -202,7 +271,7 @@ fn failures(view: &View) -> Sheet {
 /// Those that have any rows.
 pub fn exhibits(view: &View) -> Vec<Exhibit> {
     let scores = if view.is_single_trial() {
-        "Intervals come from resampling each benchmark's word pairs. Every section and metric is in scores.csv."
+        "Intervals come from resampling each benchmark's word pairs, sentences or texts. Every section and metric is in scores.csv."
     } else {
         "Means with 95% t intervals. They cover seeds only, not the choice of text or of test items. Every section and metric is in summary.csv."
     };
@@ -210,13 +279,18 @@ pub fn exhibits(view: &View) -> Vec<Exhibit> {
         ("Scores", scores, main_table(view)),
         (
             "Best setting",
-            "Chosen on the dev half; the mean is on the test half. A setting differs only if both a test over seeds and a test over word pairs say so, after Holm's correction.",
+            "Chosen on the dev half; the mean is on the test half. A setting differs only if the difference stands against the noise of seeds and of items together, after Holm's correction. That takes two seeds.",
             selection_table(view),
         ),
         (
             "Differences from the baseline",
             "Paired by seed, with 95% t intervals and Holm's correction within each column.",
             differences(view),
+        ),
+        (
+            "Probes in detail",
+            "Words that the model knows or not, by one vocabulary for all settings, and words that the probe saw or not.",
+            probes(view),
         ),
         (
             "On shared items",

@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use ndarray::Array2;
+use rayon::prelude::*;
 use subword::Model;
 
+use super::field::{Entrant, Field};
 use super::{Finished, Results};
 use crate::Result;
 use crate::export::Format;
@@ -28,21 +30,52 @@ impl Results<'_> {
         for (epoch, &loss) in (1..).zip(&job.losses) {
             tables.loss.push(of_trial!(LossRow { epoch, loss }));
         }
-        for &(epoch, ref score) in &scored.epochs {
-            let (measure, &eval::Score { value, answered, in_vocab, total, .. }) =
-                (Measure::of(score), score);
-            tables.epochs.push(of_trial!(EpochRow {
-                epoch,
-                measure,
-                value,
-                answered,
-                in_vocab,
-                total
-            }));
-        }
         for moved in &job.movement {
             tables.moved.push(of_trial!(MovedRow { moved: moved.clone() }));
         }
+    }
+
+    /// Each trial's own scores after each epoch, and those on the items of the study.
+    pub(super) fn epochs(&self, fields: &[Field]) -> Result<Vec<EpochRow>> {
+        let mut places = Vec::new();
+        for field in fields {
+            for &entrant in &field.entrants {
+                let trial = entrant.finished.trial;
+                let epochs = self.plan.jobs[trial.job].scored_epochs(self.plan.evaluation(trial));
+                places.extend(epochs.map(|epoch| (entrant, epoch, field)));
+            }
+        }
+        let seed_place =
+            |seed: u64| self.plan.keys.top.seeds.iter().position(|&listed| listed == seed);
+        places.sort_by_cached_key(|&(Entrant { finished, .. }, epoch, _)| {
+            (finished.trial.point, seed_place(finished.trial.seed), epoch)
+        });
+        let rows_at = |&(entrant, epoch, field): &(Entrant, usize, &Field)| {
+            let compared = field.scores(entrant, Some(epoch), self.plan.items())?;
+            let own = eval::values(
+                field.benchmark,
+                &field.outcomes(entrant, Some(epoch))?,
+                field.own_settings(entrant),
+            );
+            let trial = entrant.finished.trial;
+            let row = |score: eval::Score| EpochRow {
+                trial: trial.id.clone(),
+                labels: self.plan.points[trial.point].clone(),
+                seed: trial.seed,
+                epoch,
+                measure: Measure::of(&score),
+                value: score.value,
+                answered: score.answered,
+                in_vocab: score.in_vocab,
+                total: score.total,
+                compared: compared
+                    .iter()
+                    .find(|same| same.section == score.section && same.metric == score.metric)
+                    .and_then(|same| same.value),
+            };
+            Ok(own.into_iter().map(row).collect())
+        };
+        Ok(places.par_iter().map(rows_at).collect::<Result<Vec<Vec<_>>>>()?.concat())
     }
 
     /// Why the trial has no scores, or else why an export that this run asks for is missing.
@@ -56,7 +89,7 @@ impl Results<'_> {
     }
 
     fn run_row(&self, finished: &Finished) -> RunRow {
-        let Finished { trial, job: record, .. } = finished;
+        let Finished { trial, job: record, scored } = finished;
         let job = &self.plan.jobs[trial.job];
         let train = job.train_settings();
         let kept = |format: Format| self.store.kept(record, format.extension());
@@ -85,6 +118,8 @@ impl Results<'_> {
             collision_rate: record.collision_rate.map(Rounded),
             error: self.fault(finished).cloned(),
             exports: (!exports.is_empty()).then(|| exports.join(" ")),
+            candidates: scored.candidates.as_ref().map(|(count, _)| *count),
+            candidates_hash: scored.candidates.as_ref().map(|(_, hash)| hash.clone()),
         }
     }
 
@@ -97,8 +132,9 @@ impl Results<'_> {
         };
         let model = Model::open(&self.store.model_path(hash, Format::Model.extension()))?;
         let (mut vectors, mut placed) = (Array2::zeros((0, model.dim())), Vec::new());
+        let spellings = model.spellings();
         for word in words.iter() {
-            let Some(vector) = model.vector(word) else {
+            let Some(vector) = model.vector_of(&spellings.find(word.as_bytes(), usize::MAX)) else {
                 self.lab
                     .notice(format!("plot.words: `{word}` has no vector and is left off the map"));
                 continue;

@@ -2,10 +2,13 @@
 
 mod by_trial;
 pub mod earlier;
+mod field;
 pub mod folder;
-mod items;
 mod over_seeds;
 pub mod provenance;
+mod selection;
+#[cfg(test)]
+mod simulation;
 mod stability;
 pub mod statistics;
 
@@ -76,10 +79,10 @@ impl<'a> Results<'a> {
     pub fn tables(&self) -> Result<Tables> {
         let mut tables = Tables { columns: self.plan.columns.clone(), ..Tables::default() };
         self.trials.iter().for_each(|finished| self.add_trial(finished, &mut tables));
-        tables.summary = self.summary();
-        tables.differences = self.differences();
+        let fields = self.fields()?;
+        self.add_comparisons(&fields, &mut tables)?;
+        tables.epochs = self.epochs(&fields)?;
         tables.stability = self.stability();
-        tables.shared = self.shared()?;
         Ok(tables)
     }
 

@@ -3,10 +3,16 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 
+use super::Results;
+use super::field::Field;
 use super::statistics::{Estimate, estimate, holm};
-use super::{Finished, Results};
-use crate::tables::{DifferenceRow, Measure, OverSeeds, SummaryRow, VARIANT};
+use crate::Result;
+use crate::config::Items;
+use crate::tables::{
+    Basis, DifferenceRow, Measure, OverSeeds, SharedRow, SummaryRow, Tables, VARIANT,
+};
 
 /// A value for each seed that has one.
 pub(super) type BySeed = IndexMap<u64, f64>;
@@ -22,33 +28,74 @@ pub(super) fn over_seeds(values: &BySeed) -> Estimate {
     estimate(&values.values().copied().collect::<Vec<_>>())
 }
 
-/// The difference on the seeds that both have.
-pub(super) fn paired(values: &BySeed, baseline: &BySeed) -> Estimate {
-    let difference = |(seed, value): (&u64, &f64)| Some(value - baseline.get(seed)?);
-    estimate(&values.iter().filter_map(difference).collect::<Vec<_>>())
+/// The difference on each seed that both have.
+pub(super) fn differences(values: &BySeed, baseline: &BySeed) -> Vec<f64> {
+    values.iter().filter_map(|(seed, value)| Some(value - baseline.get(seed)?)).collect()
+}
+
+/// By setting and measure.
+type Values = IndexMap<(usize, Measure), (BySeed, Basis)>;
+
+fn values<'a>(fields: impl Iterator<Item = &'a Field<'a>>, items: Items) -> Result<Values> {
+    let mut values = Values::new();
+    for field in fields {
+        let scores = field.entrants.par_iter().map(|&entrant| field.scores(entrant, None, items));
+        for (entrant, scores) in field.entrants.iter().zip(scores.collect::<Result<Vec<_>>>()?) {
+            let trial = entrant.finished.trial;
+            for score in scores {
+                let new = || (BySeed::new(), field.basis(&score, items));
+                let (by_seed, _) =
+                    values.entry((trial.point, Measure::of(&score))).or_insert_with(new);
+                by_seed.extend(score.value.map(|value| (trial.seed, value)));
+            }
+        }
+    }
+    values.sort_by(|(a, _), _, (b, _), _| a.cmp(b));
+    Ok(values)
+}
+
+/// The main score of each setting on the shared items, for the benchmarks of `beside`.
+fn shared_rows(summary: &[SummaryRow], beside: &[SummaryRow]) -> Vec<SharedRow> {
+    let mut main: HashMap<&str, &Measure> = HashMap::new();
+    beside.iter().for_each(|row| _ = main.entry(&row.measure.benchmark).or_insert(&row.measure));
+    let is_wanted = |row: &&SummaryRow| {
+        row.basis.is(Basis::SHARED) && main.get(&*row.measure.benchmark) == Some(&&row.measure)
+    };
+    let shared_row = |row: &SummaryRow| SharedRow {
+        labels: row.labels.clone(),
+        benchmark: row.measure.benchmark.clone(),
+        metric: row.measure.metric.clone(),
+        shared: row.basis.items.unwrap_or(0),
+        total: row.basis.total.unwrap_or(0),
+        score: row.score.clone(),
+    };
+    summary.iter().chain(beside).filter(is_wanted).map(shared_row).collect()
 }
 
 impl Results<'_> {
-    fn values(&self) -> IndexMap<(usize, Measure), BySeed> {
-        let mut values: IndexMap<_, BySeed> = IndexMap::new();
-        for Finished { trial, scored, .. } in &self.trials {
-            for score in &scored.scores {
-                values
-                    .entry((trial.point, Measure::of(score)))
-                    .or_default()
-                    .extend(score.value.map(|value| (trial.seed, value)));
-            }
-        }
-        values
+    /// On the study's items; and where the trials answer different ones, by the other rule too.
+    pub(super) fn add_comparisons(&self, fields: &[Field], tables: &mut Tables) -> Result<()> {
+        let items = self.plan.items();
+        let other = if items == Items::Shared { Items::All } else { Items::Shared };
+        let main = values(fields.iter(), items)?;
+        let beside = values(fields.iter().filter(|field| field.is_uneven), other)?;
+        (tables.summary, tables.summary_beside) = (self.summary(&main), self.summary(&beside));
+        (tables.differences, tables.differences_beside) =
+            (self.differences(&main), self.differences(&beside));
+        tables.shared = shared_rows(&tables.summary, &tables.summary_beside);
+        Ok(())
     }
 
-    pub(super) fn summary(&self) -> Vec<SummaryRow> {
-        let row = |((point, measure), values): ((usize, _), _)| SummaryRow {
-            labels: self.plan.points[point].clone(),
-            measure,
-            score: over_seeds(&values).into(),
+    fn summary(&self, values: &Values) -> Vec<SummaryRow> {
+        let row = |((point, measure), (by_seed, basis)): (&(usize, Measure), &(BySeed, Basis))| {
+            SummaryRow {
+                labels: self.plan.points[*point].clone(),
+                measure: measure.clone(),
+                score: over_seeds(by_seed).into(),
+                basis: basis.clone(),
+            }
         };
-        self.values().into_iter().map(row).collect()
+        values.iter().map(row).collect()
     }
 
     /// For each setting, the one that it is compared with: the baseline variant at the same point
@@ -86,14 +133,15 @@ impl Results<'_> {
     }
 
     /// Holm's correction covers all settings under one benchmark, section and metric.
-    pub(super) fn differences(&self) -> Vec<DifferenceRow> {
-        let (values, baselines) = (self.values(), self.baselines());
+    fn differences(&self, values: &Values) -> Vec<DifferenceRow> {
+        let baselines = self.baselines();
         let mut families: IndexMap<&Measure, Vec<DifferenceRow>> = IndexMap::new();
-        for ((point, measure), own) in &values {
+        for ((point, measure), (own, basis)) in values {
             if let Some(baseline) = baselines[*point].filter(|baseline| baseline != point)
-                && let Some(theirs) = values.get(&(baseline, measure.clone()))
+                && let Some((theirs, their_basis)) = values.get(&(baseline, measure.clone()))
+                && basis.version == their_basis.version
             {
-                let difference = paired(own, theirs);
+                let difference = estimate(&differences(own, theirs));
                 families.entry(measure).or_default().push(DifferenceRow {
                     labels: self.plan.points[*point].clone(),
                     baseline: self.plan.points[baseline].join(" ").trim().to_owned(),
@@ -101,6 +149,7 @@ impl Results<'_> {
                     difference: difference.into(),
                     p: difference.p_value,
                     p_holm: None,
+                    basis: basis.clone(),
                 });
             }
         }

@@ -17,15 +17,18 @@ fn portable(value: f64) -> f64 {
     format!("{value:.10e}").parse().unwrap_or(value)
 }
 
+fn standard_error(values: &[f64], mean: f64) -> f64 {
+    let n = values.len() as f64;
+    (values.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>() / (n - 1.0) / n).sqrt()
+}
+
 pub fn estimate(values: &[f64]) -> Estimate {
     let n = values.len() as f64;
     let mean = (n > 0.0).then(|| values.iter().sum::<f64>() / n);
     let (Some(mean), Ok(student)) = (mean, StudentsT::new(0.0, 1.0, n - 1.0)) else {
         return Estimate { n: values.len(), mean, ..Estimate::default() };
     };
-    let error =
-        (values.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>() / (n - 1.0) / n)
-            .sqrt();
+    let error = standard_error(values, mean);
     let margin = critical_value(&student, values.len()) * error;
     // Equal values give no measure of their noise, so they prove no difference.
     let p_value = if values.iter().any(|&value| value != values[0]) {
@@ -48,18 +51,29 @@ fn critical_value(student: &StudentsT, n: usize) -> f64 {
     KNOWN.get(n).map_or_else(invert, |known| *known.get_or_init(invert))
 }
 
-/// A bootstrap's p cannot fall below 2 / (resamples + 1), which Holm's correction would lift above
-/// any level in a large study. At that floor, the normal tail of the resamples' spread takes over.
-pub fn bootstrap_p(test: &eval::PairedTest, resamples: usize) -> Option<f64> {
-    let p = test.p_value?;
-    let (Some(difference), Some([low, high])) = (test.difference, test.interval) else {
-        return Some(p);
-    };
-    if p > 2.0 / (resamples + 1) as f64 || high == low {
+/// Two-sided, against a mean of zero, for differences that the choice of items moves too.
+///
+/// A difference stands at a level if it exceeds the root of the sum of two squared margins: that of
+/// a t test over the seeds, and the normal one of `item_variance` (Banerjee 1961). So it never
+/// stands where the t test alone would not.
+pub fn p_over_seeds_and_items(differences: &[f64], item_variance: f64) -> Option<f64> {
+    let over_seeds = estimate(differences);
+    let (mean, p) = (over_seeds.mean?, over_seeds.p_value?);
+    if mean == 0.0 {
         return Some(p);
     }
-    let error = (high - low) / (2.0 * 1.96);
-    Some(p.min(portable(2.0 * Normal::standard().sf((difference / error).abs()))))
+    let student = StudentsT::new(0.0, 1.0, differences.len() as f64 - 1.0).ok()?;
+    let seed_error = standard_error(differences, mean);
+    let stands_at = |t: f64| {
+        let z = -Normal::standard().inverse_cdf(student.sf(t));
+        (t * seed_error).powi(2) + z * z * item_variance <= mean * mean
+    };
+    let (mut low, mut high) = (0.0, mean.abs() / seed_error);
+    for _ in 0..60 {
+        let middle = f64::midpoint(low, high);
+        *if stands_at(middle) { &mut low } else { &mut high } = middle;
+    }
+    Some(portable(2.0 * student.sf(low)))
 }
 
 /// Holm's step-down correction. Tests that could not be made do not count.
@@ -115,17 +129,12 @@ mod tests {
     }
 
     #[test]
-    fn a_bootstrap_p_goes_below_its_floor_only_from_there() {
-        let test = |p| eval::PairedTest {
-            shared: 9,
-            values: [None; 2],
-            difference: Some(5.0),
-            interval: Some([3.04, 6.96]),
-            p_value: Some(p),
-        };
-        // Five standard errors, by the tables of the normal distribution.
-        assert!((bootstrap_p(&test(0.002), 999).unwrap() - 5.733e-7).abs() < 1e-10);
-        assert_eq!(bootstrap_p(&test(0.004), 999), Some(0.004));
+    fn each_source_of_noise_alone_gives_its_own_test() {
+        let p = |values: &[f64], variance| p_over_seeds_and_items(values, variance).unwrap();
+        assert!((p(&[0.012, -0.004, 0.021], 0.0) - 0.317032347619).abs() < 1e-9);
+        // Three standard errors, by the tables of the normal distribution.
+        assert!((p(&[3.0 - 1e-4, 3.0, 3.0 + 1e-4], 1.0) - 0.0027).abs() < 1e-5);
+        assert_eq!(p_over_seeds_and_items(&[3.0], 1.0), None);
     }
 
     #[test]

@@ -1,71 +1,69 @@
 //! Scores one model by one protocol.
 
 use embed_core::random::Key;
-use eval::{Outcome, Score, Space};
+use eval::{Outcome, Space};
 use subword::Model;
 
 use super::store::EvaluationRecord;
 use crate::Result;
 use crate::plan::Protocol;
-use crate::scoring::with_benchmark_space;
 
 /// Stability over seeds is measured on this many words, spread over the most frequent ones.
-const PROBES: usize = 250;
-const PROBED_WORDS: usize = 10_000;
+const SAMPLED_WORDS: usize = 250;
+const FREQUENT_WORDS: usize = 10_000;
 const NEIGHBOURS: usize = 10;
 
-fn answer_all(
-    space: &Space,
-    protocol: &Protocol,
-    settings: &eval::Settings,
-) -> Result<(Vec<Vec<Outcome>>, Vec<Score>)> {
-    let benchmarks = || protocol.benchmarks.iter().map(|loaded| &loaded.benchmark);
-    let outcomes: Vec<_> =
-        benchmarks().map(|benchmark| space.answer(benchmark)).collect::<Result<_, _>>()?;
-    let scores = benchmarks()
-        .zip(&outcomes)
-        .flat_map(|(benchmark, outcomes)| eval::scores(benchmark, outcomes, settings))
-        .collect();
-    Ok((outcomes, scores))
+/// Those of each benchmark.
+type Outcomes = Vec<Vec<Outcome>>;
+
+fn answer_all(space: &Space, protocol: &Protocol) -> Result<Outcomes> {
+    protocol.benchmarks.iter().map(|loaded| Ok(space.answer(&loaded.benchmark)?)).collect()
 }
 
-/// Scores without intervals.
-pub fn quick_scores(model: &Model, protocol: &Protocol) -> Result<Vec<Score>> {
-    let settings = eval::Settings { resamples: 0, ..protocol.settings.clone() };
-    with_benchmark_space(model, protocol.vectors, &settings, |space| {
-        Ok(answer_all(space, protocol, &settings)?.1)
-    })
+pub fn outcomes(model: &Model, protocol: &Protocol) -> Result<Outcomes> {
+    protocol
+        .scoring
+        .with_benchmark_space(model, &protocol.benchmarks, |space| answer_all(space, protocol))
 }
 
-pub fn evaluate(
-    model: &Model,
-    protocol: &Protocol,
-) -> Result<(Vec<Vec<Outcome>>, EvaluationRecord)> {
-    if protocol.benchmarks.is_empty() {
+fn word_hash(word: &[u8]) -> u64 {
+    Key::new(0, "").with_bytes(word).bits()
+}
+
+fn neighbours(model: &Model, space: &Space) -> Result<Vec<Vec<u32>>> {
+    let stride = model.words().len().min(FREQUENT_WORDS).div_ceil(SAMPLED_WORDS);
+    let sample: Vec<&[u8]> =
+        model.words().iter().take(FREQUENT_WORDS).step_by(stride).map(|word| &**word).collect();
+    let mut lists = Vec::new();
+    for (&word, nearest) in sample.iter().zip(space.neighbours(&sample, NEIGHBOURS)?) {
+        let words = std::iter::once(word).chain(nearest.iter().flatten().map(|near| &**near.word));
+        lists.push(words.map(|word| word_hash(word) as u32).collect());
+    }
+    Ok(lists)
+}
+
+pub fn evaluate(model: &Model, protocol: &Protocol) -> Result<(Outcomes, EvaluationRecord)> {
+    let Protocol { scoring, benchmarks, .. } = protocol;
+    if benchmarks.is_empty() {
         return Ok(Default::default());
     }
-    with_benchmark_space(model, protocol.vectors, &protocol.settings, |space| {
-        let (outcomes, scores) = answer_all(space, protocol, &protocol.settings)?;
-        let answered = |outcomes: &Vec<Outcome>| {
+    scoring.with_benchmark_space(model, benchmarks, |space| {
+        let outcomes = answer_all(space, protocol)?;
+        let mut record =
+            EvaluationRecord { neighbours: neighbours(model, space)?, ..Default::default() };
+        for (loaded, outcomes) in benchmarks.iter().zip(&outcomes) {
+            record.scores.extend(eval::scores(&loaded.benchmark, outcomes, &scoring.settings));
             let flags: Vec<u8> =
                 outcomes.iter().map(|outcome| u8::from(outcome.value.is_some())).collect();
-            blake3::hash(&flags).to_hex()[..16].to_owned()
-        };
-        let stride = model.words().len().min(PROBED_WORDS).div_ceil(PROBES);
-        let probes: Vec<&[u8]> =
-            model.words().iter().take(PROBED_WORDS).step_by(stride).map(|word| &**word).collect();
-        let short_hash = |word: &[u8]| Key::new(0, "").with_bytes(word).bits() as u32;
-        let mut neighbours = Vec::new();
-        for (&word, nearest) in probes.iter().zip(space.neighbours(&probes, NEIGHBOURS)?) {
-            let nearest = nearest.iter().flatten().map(|near| short_hash(&near.word));
-            neighbours.push(std::iter::once(short_hash(word)).chain(nearest).collect());
+            record.answered.push(blake3::hash(&flags).to_hex()[..16].to_owned());
         }
-        let record = EvaluationRecord {
-            scores,
-            answered: outcomes.iter().map(answered).collect(),
-            neighbours,
-            ..EvaluationRecord::default()
-        };
+        if benchmarks.iter().any(|loaded| loaded.benchmark.task.ranks_words()) {
+            let words = space.candidates()?;
+            let in_any_order =
+                words.iter().fold(0u64, |sum, word| sum.wrapping_add(word_hash(word)));
+            // The letter keeps spreadsheets from reading it as a number.
+            record.candidates = Some((words.len(), format!("c{:08x}", in_any_order as u32)));
+        }
         Ok((outcomes, record))
     })
 }

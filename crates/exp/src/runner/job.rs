@@ -5,7 +5,7 @@ use subword::Model;
 use super::evaluate::evaluate;
 use super::progress::JobProgress;
 use super::store::{EvaluationRecord, JobRecord, Maker};
-use super::train::{EpochScores, Trained};
+use super::train::Trained;
 use super::{Runner, Wanted};
 use crate::export::Format;
 use crate::plan::{Evaluation, Job, Recipe};
@@ -24,9 +24,11 @@ pub(super) fn is_own_fault(error: &Error) -> bool {
 impl Runner<'_> {
     fn missing_evaluations<'j>(&self, job: &'j Job, record: &JobRecord) -> Vec<&'j Evaluation> {
         let is_stored = |evaluation: &Evaluation| {
-            self.store
-                .evaluation(record, evaluation)
-                .is_some_and(|scored| scored.error.is_some() || self.store.has_outcomes(evaluation))
+            let mut times = job.scored_epochs(evaluation).map(Some).chain([None]);
+            self.store.evaluation(record, evaluation).is_some_and(|scored| {
+                scored.error.is_some()
+                    || times.all(|epoch| self.store.has_outcomes(evaluation, epoch))
+            })
         };
         job.evaluations.iter().filter(|evaluation| !is_stored(evaluation)).collect()
     }
@@ -112,7 +114,7 @@ impl Runner<'_> {
         if self
             .missing_evaluations(job, record)
             .iter()
-            .any(|evaluation| job.scores_epoch(evaluation, 0))
+            .any(|evaluation| !job.scored_epochs(evaluation).is_empty())
         {
             return None;
         }
@@ -125,7 +127,7 @@ impl Runner<'_> {
     /// Saves, records and scores, in that order, so that a later fault loses no earlier work.
     /// Returns the first fault of an export or a score.
     fn finish(&self, wanted: Wanted, trained: Trained, is_new: bool) -> Result<Option<String>> {
-        let Trained { model, mut record, mut epochs } = trained;
+        let Trained { model, mut record, mut faults } = trained;
         let job = wanted.job;
         for format in self.formats(wanted) {
             if is_new || !self.is_settled(&record, format) {
@@ -137,7 +139,8 @@ impl Runner<'_> {
         let mut fault = record.refused_exports.first().map(|(_, why)| why.clone());
         for evaluation in self.missing_evaluations(job, &record) {
             self.lab.check_cancelled()?;
-            let scored = self.score(job, &model, evaluation, &mut epochs);
+            let scored =
+                faults.remove(&evaluation.id).map_or_else(|| self.score(&model, evaluation), Err);
             job.check_unchanged()?;
             let scored = match scored {
                 Ok(scored) => scored,
@@ -172,24 +175,9 @@ impl Runner<'_> {
         }
     }
 
-    fn score(
-        &self,
-        job: &Job,
-        model: &Model,
-        evaluation: &Evaluation,
-        epochs: &mut EpochScores,
-    ) -> Result<EvaluationRecord> {
-        let (outcomes, mut scored) = evaluate(model, &evaluation.protocol)?;
-        let texts = &evaluation.protocol.texts;
-        let retrieved = match &job.recipe {
-            Recipe::Train { corpus, .. } if texts.n_retrieved > 0 => {
-                Some(self.corpora.get(corpus)?)
-            }
-            _ => None,
-        };
-        scored.scores.extend(texts.scores(model, retrieved.as_deref())?);
-        scored.epochs = epochs.remove(&evaluation.id).unwrap_or_default();
-        self.store.put_outcomes(evaluation, &outcomes)?;
+    fn score(&self, model: &Model, evaluation: &Evaluation) -> Result<EvaluationRecord> {
+        let (outcomes, scored) = evaluate(model, &evaluation.protocol)?;
+        self.store.put_outcomes(evaluation, None, &outcomes)?;
         Ok(scored)
     }
 }

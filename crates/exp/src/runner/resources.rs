@@ -1,12 +1,12 @@
 //! The corpora of a run, each read once, and the memory that its jobs need.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use subword::{Corpus, Footprint};
 use sysinfo::{MemoryRefreshKind, Pid, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
-use crate::data::CorpusPlan;
+use crate::data::{CorpusPlan, summary};
 use crate::plan::{Job, Recipe};
 use crate::{Lab, Result};
 
@@ -37,11 +37,11 @@ impl Corpora {
         Ok(corpus)
     }
 
-    /// Reads the corpora, to learn their vocabularies.
+    /// Reads the corpora, to learn their vocabularies, and says what each holds.
     pub fn needs(&self, jobs: &[&Job]) -> Result<Vec<Need>> {
         /// The program, a batch of text, and the figures.
         const FIXED: u64 = 60_000_000;
-        let mut footprints = HashMap::new();
+        let (mut footprints, mut described) = (HashMap::new(), HashSet::new());
         let mut needs = Vec::new();
         for job in jobs {
             self.lab.check_cancelled()?;
@@ -53,6 +53,11 @@ impl Corpora {
                 }
             };
             let corpus = self.get(plan)?;
+            if described.insert(&plan.id) {
+                let notices =
+                    summary::describe(&corpus, settings.vocabulary(&corpus).ok().as_ref())?;
+                notices.into_iter().for_each(|notice| self.lab.notice(notice));
+            }
             let shape = (
                 (
                     &plan.id,

@@ -63,8 +63,8 @@ pub struct EvaluationRecord {
     /// Why this model cannot be scored in this way.
     pub error: Option<String>,
     pub scores: Vec<Score>,
-    /// Scores after each epoch if they were asked for, and at epoch 0 after a pretrained start.
-    pub epochs: Vec<(usize, Score)>,
+    /// How many words analogies could answer with, and a hash of which.
+    pub candidates: Option<(usize, String)>,
     /// For each benchmark, a hash of which items were answered.
     pub answered: Vec<String>,
     /// For some frequent words, a short hash of each and then of its nearest neighbours.
@@ -180,33 +180,54 @@ impl Store {
             .then_some(record)
     }
 
-    /// Keeps the value of every item, for comparisons on part of a benchmark.
-    pub fn put_outcomes(&self, evaluation: &Evaluation, outcomes: &[Vec<Outcome>]) -> Result<()> {
-        let values = outcomes
-            .iter()
-            .flatten()
-            .flat_map(|outcome| outcome.value.unwrap_or(f32::NAN).to_le_bytes());
-        self.write(&evaluation.id, "outcomes", &values.collect::<Vec<u8>>())
+    /// Keeps the outcome of every item, for comparisons: at the end, or after an epoch.
+    pub fn put_outcomes(
+        &self,
+        evaluation: &Evaluation,
+        epoch: Option<usize>,
+        outcomes: &[Vec<Outcome>],
+    ) -> Result<()> {
+        let bytes: Vec<u8> = outcomes.iter().flatten().flat_map(packed).collect();
+        self.write(&outcomes_id(evaluation, epoch), "items", &bytes)
     }
 
-    pub fn has_outcomes(&self, evaluation: &Evaluation) -> bool {
-        self.read(&evaluation.id, "outcomes").is_some()
+    pub fn has_outcomes(&self, evaluation: &Evaluation, epoch: Option<usize>) -> bool {
+        self.read(&outcomes_id(evaluation, epoch), "items").is_some()
     }
 
-    /// The outcomes on the evaluation's benchmark at `index`.
-    pub fn outcomes(&self, evaluation: &Evaluation, index: usize) -> Option<Vec<Outcome>> {
-        let sizes: Vec<usize> = evaluation
-            .protocol
-            .benchmarks
-            .iter()
-            .map(|loaded| loaded.benchmark.n_items())
-            .collect();
-        let bytes = self.read(&evaluation.id, "outcomes")?;
-        let values = bytes.as_chunks().0.get(sizes[..index].iter().sum()..)?.get(..sizes[index])?;
-        let outcome = |&bytes| Outcome {
-            value: Some(f32::from_le_bytes(bytes)).filter(|value| !value.is_nan()),
-            ..Outcome::default()
-        };
-        Some(values.iter().map(outcome).collect())
+    /// Those on the evaluation's benchmark at `index`.
+    pub fn outcomes(
+        &self,
+        evaluation: &Evaluation,
+        epoch: Option<usize>,
+        index: usize,
+    ) -> Option<Vec<Outcome>> {
+        let mut sizes =
+            evaluation.protocol.benchmarks.iter().map(|loaded| loaded.benchmark.n_items());
+        let start: usize = sizes.by_ref().take(index).sum();
+        let bytes = self.read(&outcomes_id(evaluation, epoch), "items")?;
+        let items = bytes.as_chunks().0.get(start..start + sizes.next()?)?;
+        Some(items.iter().map(unpacked).collect())
+    }
+}
+
+fn outcomes_id(evaluation: &Evaluation, epoch: Option<usize>) -> String {
+    epoch.map_or(evaluation.id.clone(), |epoch| format!("{}-{epoch}", evaluation.id))
+}
+
+/// The value, or NaN; then the rank from 1, or 0; and last the flag.
+fn packed(outcome: &Outcome) -> [u8; 8] {
+    let value = u64::from(outcome.value.unwrap_or(f32::NAN).to_bits());
+    let rank = outcome.rarest.map_or(0, |rank| rank as u64 + 1);
+    (value << 32 | rank << 1 | u64::from(outcome.in_vocab)).to_le_bytes()
+}
+
+fn unpacked(bytes: &[u8; 8]) -> Outcome {
+    let bits = u64::from_le_bytes(*bytes);
+    Outcome {
+        value: Some(f32::from_bits((bits >> 32) as u32)).filter(|value| !value.is_nan()),
+        rarest: (bits as u32 as usize >> 1).checked_sub(1),
+        in_vocab: bits & 1 == 1,
+        predicted: None,
     }
 }

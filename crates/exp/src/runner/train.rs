@@ -1,38 +1,34 @@
 //! Trains one job's model, with its checkpoints and its scores along the way.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Instant;
 
-use eval::Score;
 use serde::{Deserialize, Serialize};
 use subword::{Corpus, Locks, Model, ModelSettings, Training};
 
 use super::Runner;
-use super::evaluate::quick_scores;
+use super::evaluate::outcomes;
 use super::job::is_own_fault;
 use super::progress::JobProgress;
 use super::store::{JobRecord, Maker};
-use crate::Result;
+use crate::build_info::SCORER_CODE;
 use crate::data::CorpusPlan;
 use crate::plan::Job;
+use crate::{Error, Result};
 
-/// By evaluation id: the scores after each epoch, where epoch 0 is the start.
-pub type EpochScores = BTreeMap<String, Vec<(usize, Score)>>;
+/// By evaluation id: why it could not score the model during training.
+type Faults = HashMap<String, Error>;
 
 pub struct Trained {
     pub model: Model,
     pub record: JobRecord,
-    pub epochs: EpochScores,
+    pub faults: Faults,
 }
 
 impl Trained {
     pub fn new(model: Model, record: JobRecord) -> Self {
         let (model_hash, n_words) = (Some(model.hash().to_owned()), Some(model.words().len()));
-        Self {
-            model,
-            record: JobRecord { model_hash, n_words, ..record },
-            epochs: EpochScores::new(),
-        }
+        Self { model, record: JobRecord { model_hash, n_words, ..record }, faults: Faults::new() }
     }
 }
 
@@ -42,7 +38,9 @@ struct SoFar {
     #[serde(default)]
     maker: Maker,
     seconds: f64,
-    epochs: EpochScores,
+    /// The evaluations that have scored each epoch so far, with the code that did.
+    #[serde(default)]
+    watching: BTreeSet<String>,
 }
 
 impl Runner<'_> {
@@ -54,7 +52,8 @@ impl Runner<'_> {
         progress: &mut JobProgress,
     ) -> Result<Trained> {
         let corpus = self.corpora.get(corpus)?;
-        let (mut training, mut so_far) = self.start(job, &corpus, settings)?;
+        let mut faults = Faults::new();
+        let (mut training, mut so_far) = self.start(job, &corpus, settings, &mut faults)?;
         let n_to_train = corpus.n_tokens() as f64 * settings.train.epochs as f64;
         let mut saved_at = Instant::now();
         loop {
@@ -63,7 +62,7 @@ impl Runner<'_> {
             so_far.seconds += started.elapsed().as_secs_f64();
             progress.stepped(step, step.done * n_to_train / so_far.seconds);
             if step.epoch_ended {
-                score_epoch(job, training.model(), step.epoch, &mut so_far.epochs)?;
+                self.score_epoch(job, training.model(), step.epoch, &mut faults)?;
             }
             let go_on = self.lab.check_cancelled();
             if go_on.is_err() || saved_at.elapsed().as_secs_f64() >= self.checkpoint_seconds {
@@ -83,7 +82,7 @@ impl Runner<'_> {
             collision_rate: training.collision_rate(),
             ..JobRecord::default()
         };
-        Ok(Trained { epochs: so_far.epochs, ..Trained::new(training.into_model(), record) })
+        Ok(Trained { faults, ..Trained::new(training.into_model(), record) })
     }
 
     /// The run at its checkpoint, or else at its beginning.
@@ -92,53 +91,58 @@ impl Runner<'_> {
         job: &Job,
         corpus: &'c Corpus,
         settings: &ModelSettings,
+        faults: &mut Faults,
     ) -> Result<(Training<'c>, SoFar)> {
         let started = Instant::now();
         let mut training = Training::new(corpus, settings)?;
         let seconds = started.elapsed().as_secs_f64();
-        let mut fresh = SoFar { maker: Maker::trainer(), seconds, epochs: EpochScores::new() };
+        let watching = job.evaluations.iter().filter(|evaluation| evaluation.protocol.every_epoch);
+        let watching =
+            watching.map(|evaluation| format!("{} {SCORER_CODE}", evaluation.id)).collect();
+        let fresh = SoFar { maker: Maker::trainer(), seconds, watching };
         if let Some(caution) = unmatched_locks(&settings.locks, training.model())? {
             self.lab.notice(format!("{}: {caution}", job.title));
         }
-        score_epoch(job, training.model(), 0, &mut fresh.epochs)?;
+        self.score_epoch(job, training.model(), 0, faults)?;
 
         let mut ids = std::iter::once(&job.id).chain(&job.id_of_method_1);
-        let Some(mut saved) =
+        let Some(saved) =
             ids.find_map(|id| training.resume::<SoFar>(&self.store.checkpoint_path(id)).ok())
         else {
             return Ok((training, fresh));
         };
         // Scores of epochs that are past cannot be made up for.
-        let lacks_scores = job.evaluations.iter().any(|evaluation| {
-            evaluation.protocol.every_epoch && !saved.epochs.contains_key(&evaluation.id)
-        });
-        if lacks_scores || !self.store.accepts(&saved.maker) {
+        if !fresh.watching.is_subset(&saved.watching) || !self.store.accepts(&saved.maker) {
             drop(training);
             return Ok((Training::new(corpus, settings)?, fresh));
         }
         self.lab
             .notice(format!("{}: resuming after {:.0} s of training", job.title, saved.seconds));
-        fresh.epochs.append(&mut saved.epochs);
-        Ok((training, SoFar { epochs: fresh.epochs, ..saved }))
+        Ok((training, SoFar { watching: fresh.watching, ..saved }))
     }
-}
 
-fn score_epoch(job: &Job, model: &Model, epoch: usize, epochs: &mut EpochScores) -> Result<()> {
-    for evaluation in
-        job.evaluations.iter().filter(|evaluation| job.scores_epoch(evaluation, epoch))
-    {
-        let scores = match quick_scores(model, &evaluation.protocol) {
-            Ok(scores) => scores,
-            // The final scoring meets it again, and fails that evaluation alone.
-            Err(error) if is_own_fault(&error) => Vec::new(),
-            Err(error) => return Err(error),
-        };
-        epochs
-            .entry(evaluation.id.clone())
-            .or_default()
-            .extend(scores.into_iter().map(|score| (epoch, score)));
+    fn score_epoch(
+        &self,
+        job: &Job,
+        model: &Model,
+        epoch: usize,
+        faults: &mut Faults,
+    ) -> Result<()> {
+        for evaluation in job
+            .evaluations
+            .iter()
+            .filter(|evaluation| job.scored_epochs(evaluation).contains(&epoch))
+        {
+            match outcomes(model, &evaluation.protocol) {
+                Ok(outcomes) => self.store.put_outcomes(evaluation, Some(epoch), &outcomes)?,
+                Err(error) if is_own_fault(&error) => {
+                    _ = faults.insert(evaluation.id.clone(), error)
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 /// A misspelt word is not locked, so it is reported. A file in which nothing matches is the wrong one.

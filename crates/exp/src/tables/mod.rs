@@ -1,6 +1,7 @@
 //! The tables of a results folder, as types and as CSV files.
 
 mod cells;
+pub(crate) mod readable;
 mod rows;
 mod sheet;
 
@@ -63,6 +64,8 @@ tables! {
     }
     if_any {
         differences: DifferenceRow,
+        summary_beside: SummaryRow,
+        differences_beside: DifferenceRow,
         stability: StabilityRow,
         epochs: EpochRow,
         moved: MovedRow,

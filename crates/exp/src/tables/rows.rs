@@ -33,6 +33,16 @@ rows! {
         ci_covers: Option<String>,
     }
 
+    /// The items behind a comparison. Folders of method 1 lack these, and used each trial's own.
+    Basis {
+        items: Option<usize>,
+        total: Option<usize>,
+        /// `shared`, `all`, or [`Basis::OWN`].
+        compared_on: Option<String>,
+        /// From 1, where settings have other items under one benchmark's name. Only equal ones compare.
+        version: Option<usize>,
+    }
+
     RunRow {
         trial: String,
         labels: Labels,
@@ -55,6 +65,9 @@ rows! {
         error: Option<String>,
         /// The exported files, split by spaces.
         exports: Option<String>,
+        /// How many words analogies could answer with, and a hash of which.
+        candidates: Option<usize>,
+        candidates_hash: Option<String>,
     }
 
     ScoreRow { trial: String, labels: Labels, seed: u64, score: Score }
@@ -71,11 +84,13 @@ rows! {
         answered: usize,
         in_vocab: usize,
         total: usize,
+        /// The value on the items of `summary.csv`.
+        compared: Option<f64>,
     }
 
     MovedRow { trial: String, labels: Labels, seed: u64, moved: Movement }
 
-    SummaryRow { labels: Labels, measure: Measure, score: OverSeeds }
+    SummaryRow { labels: Labels, measure: Measure, score: OverSeeds, basis: Basis }
 
     DifferenceRow {
         labels: Labels,
@@ -84,6 +99,7 @@ rows! {
         difference: OverSeeds,
         p: Option<f64>,
         p_holm: Option<f64>,
+        basis: Basis,
     }
 
     StabilityRow { labels: Labels, seed_pairs: usize, neighbour_overlap: f64 }
@@ -106,6 +122,7 @@ rows! {
         test: OverSeeds,
         p_holm: Option<f64>,
         verdict: String,
+        compared_on: Option<String>,
     }
 
     MapRow { word: String, x: f32, y: f32 }
@@ -122,6 +139,11 @@ rows! {
         ci_low: Option<f64>,
         ci_high: Option<f64>,
         p: Option<f64>,
+        /// The same on all items, where one answers some that the other does not.
+        value_all: Option<f64>,
+        other_all: Option<f64>,
+        difference_all: Option<f64>,
+        p_all: Option<f64>,
     }
 
     /// What a model made of one item.
@@ -139,7 +161,7 @@ rows! {
 
 impl Measure {
     /// The section that is a whole benchmark.
-    pub const WHOLE: &str = "all";
+    pub const WHOLE: &str = eval::section::WHOLE;
 
     pub fn of(score: &Score) -> Self {
         let Score { benchmark, section, metric, .. } = score.clone();
@@ -156,6 +178,16 @@ impl Measure {
         } else {
             format!("{}/{}", self.benchmark, self.section)
         }
+    }
+}
+
+impl Basis {
+    pub const SHARED: &str = "shared";
+    pub const ALL: &str = "all";
+    pub const OWN: &str = "own (not comparable)";
+
+    pub fn is(&self, rule: &str) -> bool {
+        self.compared_on.as_deref() == Some(rule)
     }
 }
 

@@ -30,6 +30,13 @@ impl Sheet {
         self.rows.push(parts.concat());
     }
 
+    pub fn without_empty_columns(self) -> Self {
+        let is_filled = |&column: &usize| self.rows.iter().any(|row| !row[column].is_empty());
+        let filled: Vec<usize> = (0..self.columns.len()).filter(is_filled).collect();
+        let kept = |row: &Vec<String>| filled.iter().map(|&column| row[column].clone()).collect();
+        Self { columns: kept(&self.columns), rows: self.rows.iter().map(kept).collect() }
+    }
+
     /// Text that a spreadsheet would take for a formula is guarded by an apostrophe.
     pub fn to_csv(&self) -> Result<Vec<u8>> {
         let mut csv = csv::Writer::from_writer(Vec::new());

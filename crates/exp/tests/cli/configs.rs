@@ -88,13 +88,30 @@ fn every_key_of_a_trial_changes_its_results() {
     lab.write("ratings", "1 0.2 0.9\n0 1 0.1\n0 0 1\n");
     let dm = "corpus.source='tsv'\nmodel.architecture='dm'";
     let rated = format!("{dm}\neval.rated_texts=['texts','ratings']");
+    lab.write(
+        "a.csv",
+        format!("title,text\n{}", "the first,one two été\nthe second,two été three\n".repeat(200)),
+    );
+    let (csv, phrases) = ("corpus.source='a.csv'", "corpus.phrases=1\ncorpus.phrase_threshold=0.3");
+    lab.write("[relation]", "one\ttwo\nthree\tunknown/four\n");
+    for file in ["probe/train.tsv", "probe/test.tsv"] {
+        lab.write(file, "x\tone two\nx\ttwo one one\ny\tthree four\n");
+    }
     let changes = [
         ("corpus.source='text'", ""),
+        ("corpus.format='text'", csv),
+        ("corpus.field='title'", csv),
+        ("corpus.encoding='latin1'", csv),
         ("corpus.tokenizer='whitespace'", text),
         ("corpus.lowercase=true", text),
         ("corpus.boundary='blank_line'", text),
         ("corpus.max_tokens=20000", ""),
+        ("corpus.label_fields='title'", &format!("{dm}\n{csv}")),
         ("corpus.label_columns=[1]", dm),
+        ("corpus.phrases=1", "corpus.phrase_threshold=1"),
+        ("corpus.phrase_score='npmi'", phrases),
+        ("corpus.phrase_threshold=0.5", phrases),
+        ("corpus.phrase_min_count=2", phrases),
         ("synthetic.tokens=20000", ""),
         ("synthetic.concepts=60", ""),
         ("synthetic.affixes=4", ""),
@@ -148,6 +165,8 @@ fn every_key_of_a_trial_changes_its_results() {
         ("eval.fold_case=false", pairs),
         ("eval.top_words=99", ""),
         ("eval.candidates='words'", ""),
+        ("eval.needs_first_answer=true", &format!("{text}\neval.benchmarks='[relation]'")),
+        ("eval.probe_c=1e-6", &format!("{text}\neval.benchmarks='probe'")),
         ("eval.top_k=2", ""),
         ("eval.vectors='input+output'", ""),
         ("eval.center=true", ""),

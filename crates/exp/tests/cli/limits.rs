@@ -63,5 +63,5 @@ fn a_trial_beyond_the_memory_at_hand_is_refused_before_it_starts() {
     lab.write("text", (0..20_000).map(|word| format!("w{word} ")).collect::<String>());
     let refused = lab.after("ulimit -v 2000000", "c.toml --threads 2");
     assert_eq!(refused.status.code(), Some(1));
-    assert_says(&String::from_utf8_lossy(&refused.stderr), &["needs about 4.1 GB", "model.dim"]);
+    assert_says(&String::from_utf8_lossy(&refused.stderr), &["needs about 3.1 GB", "model.dim"]);
 }

@@ -1,5 +1,6 @@
 //! The command, driven as users drive it.
 
+mod comparisons;
 mod configs;
 mod data;
 mod faults;
@@ -8,9 +9,11 @@ mod kept;
 mod library;
 mod limits;
 mod models;
+mod probes;
 mod slurm;
 mod stored;
 mod studies;
+mod text;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -116,6 +119,15 @@ impl Lab {
     fn piped(&self, line: &str, input: &str) -> String {
         self.write("input", input);
         succeeded(self.command(line).stdin(std::fs::File::open(self.path("input")).unwrap()))
+    }
+
+    /// The value of one section and metric, from `exp eval ARGUMENTS`.
+    #[track_caller]
+    fn score(&self, arguments: &str, section: &str, metric: &str) -> f64 {
+        self.write("score.csv", self.ok(&format!("eval {arguments} --csv")));
+        let rows = self.rows("score.csv");
+        let row = rows.iter().find(|row| row["section"] == section && row["metric"] == metric);
+        row.unwrap()["value"].parse().unwrap()
     }
 
     fn rows(&self, name: &str) -> Vec<Row> {

@@ -108,7 +108,7 @@ fn inference_keeps_a_line_for_each_text() {
 #[test]
 fn a_model_grown_from_plain_vectors_exports_alike_with_words_that_are_not_utf8() {
     let lab = Lab::new(
-        "corpus.source = 'text'\neval.benchmarks = []\ntrain.init = 'start'\nsubword.buckets = 99",
+        "corpus = { source = 'text', encoding = 'bytes' }\neval.benchmarks = []\ntrain.init = 'start'\nsubword.buckets = 99",
     );
     lab.write("start", format!("a\u{a0}b{0}\nred{0}\n", " 0.1".repeat(16)));
     lab.write("text", b"red x\xfe x\xff\n".repeat(200));

@@ -68,7 +68,10 @@ pub fn benchmark(bytes: &[u8], _: &Path) -> bool {
 }
 
 pub fn labelled() -> TextSettings {
-    TextSettings { label_columns: vec![1], ..TextSettings::default() }
+    TextSettings {
+        layout: embed_core::Layout { label_fields: vec!["1".into()], ..Default::default() },
+        ..TextSettings::default()
+    }
 }
 
 pub fn token_cache(bytes: &[u8], folder: &Path) -> bool {

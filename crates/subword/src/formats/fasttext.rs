@@ -126,7 +126,11 @@ pub fn read(name: &Path, bytes: &Bytes) -> Result<Model> {
     }
 
     let is_supervised = arguments.model == SUPERVISED;
-    let mut model = Model { counts, ..Model::of_rows(words, Matrix::in_file(bytes, input, dim)?)? };
+    let mut model = Model {
+        counts,
+        is_supervised,
+        ..Model::of_rows(words, Matrix::in_file(bytes, input, dim)?)?
+    };
     // Supervised files of version 11 name an n-gram range that they never used.
     if arguments.maxn > 0 && !(is_supervised && version == Some(11)) {
         model.inputs.ngrams = Ngrams::new(

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use embed_core::{Error, Result, Words, files};
+use embed_core::{Error, Result, Spellings, TextRules, Tokenizer, Words, files};
 use ndarray::Array1;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -62,6 +62,27 @@ struct Notes {
     ngram_table: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     documents: Option<Documents>,
+    /// Left out at its default.
+    #[serde(default, skip_serializing_if = "is_default")]
+    text: TextRules,
+}
+
+fn is_default(rules: &TextRules) -> bool {
+    *rules == TextRules::default()
+}
+
+impl Notes {
+    /// Method 1 kept the rules only for documents, and its `words` is today's `bare`.
+    fn migrated(mut self) -> Self {
+        if let Some(old) =
+            self.documents.as_mut().and_then(|documents| documents.text_of_method_1.take())
+        {
+            let tokenizer =
+                if old.tokenizer == Tokenizer::Words { Tokenizer::Bare } else { old.tokenizer };
+            self.text = TextRules::new(tokenizer, old.lowercase);
+        }
+        self
+    }
 }
 
 fn put_section<'a>(
@@ -116,6 +137,7 @@ pub fn write(model: &Model, out: &mut dyn Write) -> io::Result<String> {
         ngram_lengths: ngrams.and_then(Ngrams::listed_lengths),
         ngram_table: ngrams.is_some_and(|ngrams| !ngrams.is_hashed()),
         documents,
+        text: model.rules.clone().unwrap_or(TextRules::VERBATIM),
     })?;
     let mut header = Header {
         magic: MAGIC,
@@ -211,7 +233,7 @@ impl Peek {
         let notes = serde_json::from_slice::<Notes>(
             &file.bytes[file.skip(header.n_notes_bytes.into(), 1)?],
         );
-        let notes = notes.map_err(|error| file.damaged(&error.to_string()))?;
+        let notes = notes.map_err(|error| file.damaged(&error.to_string()))?.migrated();
         let ngrams = (header.maxn > 0).then(|| match &notes.ngram_lengths {
             Some(lengths) => Ngrams::of_lengths(lengths, header.n_buckets),
             None => Ngrams::new(header.minn, header.maxn, header.n_buckets),
@@ -260,6 +282,10 @@ impl Peek {
         self.inputs.matrix.dim()
     }
 
+    pub fn has_subwords(&self) -> bool {
+        self.inputs.ngrams.is_some()
+    }
+
     fn section(&self, place: &Range<usize>) -> &[u8] {
         &(*self.bytes).as_ref()[place.clone()]
     }
@@ -288,11 +314,26 @@ impl Peek {
             .filter(|&row| row < self.header.n_input_rows)
     }
 
-    /// As [`Model::vector`].
-    pub fn vector(&self, word: &[u8]) -> Option<Array1<f32>> {
+    /// All words, for [`Self::spellings`].
+    pub fn words(&self) -> Words {
+        (0..self.header.n_words as usize).map_while(|id| self.word(id)).collect()
+    }
+
+    /// As [`Model::spellings`].
+    pub fn spellings<'a>(&'a self, words: &'a Words) -> Spellings<'a> {
+        crate::queries::spellings(words, Some(&self.notes.text))
+    }
+
+    /// The rank of the word that is spelled exactly so.
+    pub fn id(&self, word: &[u8]) -> Option<usize> {
         let id_at = |bytes: &[u8; 4]| u32::from_le_bytes(*bytes) as usize;
         let ids = self.numbers(&self.alphabetical);
-        let place = ids.binary_search_by(|id| self.word(id_at(id)).cmp(&Some(word))).ok();
+        let place = ids.binary_search_by(|id| self.word(id_at(id)).cmp(&Some(word))).ok()?;
+        Some(id_at(&ids[place]))
+    }
+
+    /// As [`Model::vector`].
+    pub fn vector(&self, word: &[u8]) -> Option<Array1<f32>> {
         let bucket_row = |bucket| {
             self.row(
                 &self.bucket_rows,
@@ -305,7 +346,7 @@ impl Peek {
         self.inputs
             .compose(
                 word,
-                place.and_then(|place| self.row(&self.word_rows, id_at(&ids[place]))),
+                self.id(word).and_then(|id| self.row(&self.word_rows, id)),
                 bucket_row,
                 &mut vector,
             )
@@ -358,6 +399,8 @@ pub fn read(name: &Path, bytes: &Bytes) -> Result<Model> {
         node_rows: n_word_outputs..n_word_outputs + n_node_outputs,
         origin: file.notes.origin,
         documents: file.notes.documents,
+        rules: Some(file.notes.text),
+        is_supervised: false,
         hash: hash.to_string().into(),
         inputs: file.inputs,
     })

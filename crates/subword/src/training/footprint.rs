@@ -65,9 +65,7 @@ impl NgramCounts {
 
 impl Footprint {
     pub fn new(corpus: &Corpus, settings: &ModelSettings) -> Result<Self> {
-        let none = Words::default();
-        let known = settings.init.as_ref().map_or(&none, |init| init.words());
-        let vocabulary = corpus.vocabulary_with(known, settings.min_count, settings.max_words)?;
+        let vocabulary = settings.vocabulary(corpus)?;
         let words = vocabulary.words();
         let has_documents = settings.train.architecture.has_documents();
         Ok(Self {

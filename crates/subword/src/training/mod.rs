@@ -50,6 +50,15 @@ impl Default for ModelSettings {
     }
 }
 
+impl ModelSettings {
+    /// The words of `corpus` that are trained.
+    pub fn vocabulary(&self, corpus: &Corpus) -> Result<Vocabulary> {
+        let none = Words::default();
+        let known = self.init.as_ref().map_or(&none, |init| init.words());
+        Ok(corpus.vocabulary_with(known, self.min_count, self.max_words)?)
+    }
+}
+
 /// Trains a model to the end, on the threads of the current rayon pool.
 pub fn train(corpus: &Corpus, settings: &ModelSettings) -> Result<Model> {
     let mut training = Training::new(corpus, settings)?;
@@ -75,7 +84,7 @@ impl<'a> Training<'a> {
         settings.check()?;
         let none = Words::default();
         let known = settings.init.as_ref().map_or(&none, |init| init.words());
-        let vocabulary = corpus.vocabulary_with(known, settings.min_count, settings.max_words)?;
+        let vocabulary = settings.vocabulary(corpus)?;
         let ngrams = settings
             .ngrams
             .as_ref()

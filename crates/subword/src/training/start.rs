@@ -91,12 +91,14 @@ impl Start {
                 position_weights: train.has_positions(),
             }),
             documents: train.architecture.has_documents().then(|| Documents {
-                text: corpus.settings().clone(),
+                text_of_method_1: None,
                 train: train.clone(),
                 trained: (0..).zip(vocabulary.counts().iter().copied()).collect(),
                 labels: labels.iter().map(ToString::to_string).collect(),
                 label_rows: layout.label_rows.clone(),
             }),
+            rules: Some(corpus.rules().clone()),
+            is_supervised: false,
             hash: Default::default(),
         };
         let mut start = Self { model, output_locks: Vec::new(), has_outputs: false };

@@ -31,8 +31,8 @@ fn each_architecture_and_loss_has_the_same_bytes_on_every_machine() {
         [
             ["3b5515ecdcb14939", "d9bc149ad2f4f75e", "c7f68a7d4fe54060"],
             ["2bb61e925cea2e51", "86c66ee40611f7a2", "4943fee1051af44c"],
-            ["19be747d500b5a79", "d6050ee9dfdf98c7", "508c349404825b38"],
-            ["e097bf16e0bbf5e1", "730e06439e0dd0f0", "eecfd73e438d2aab"]
+            ["20aed10b69edfcf6", "98a147015d59179c", "6305664bd3f34ee2"],
+            ["01e56b6c50afe7d6", "4e6dc454e3d2069b", "f60cfac9b10fe693"]
         ]
     );
 }

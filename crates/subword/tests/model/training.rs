@@ -198,7 +198,9 @@ fn a_checkpoint_belongs_to_one_text_and_one_start() {
 fn stored_settings_that_lack_a_field_take_its_default() {
     let train: TrainSettings = serde_json::from_str(r#"{"window": 9}"#).unwrap();
     assert_eq!((train.window, train.negatives), (9, 5));
-    assert!(serde_json::from_str::<TextSettings>(r#"{"lowercase": true}"#).unwrap().lowercase);
+    assert!(
+        serde_json::from_str::<embed_core::TextRules>(r#"{"lowercase": true}"#).unwrap().lowercase
+    );
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{CommandFactory, Parser, Subcommand};
 use embed_core::kernel::InstructionSet;
 use exp::tables::Sheet;
-use exp::{Format, Lab, Result, bail, quoted};
+use exp::{Config, Format, Lab, Result, bail, quoted};
 
 use crate::terminal::Terminal;
 use crate::{bench, evaluate, inspect, nearest, repeat, run, vectors};
@@ -25,10 +25,11 @@ MODEL is a file in any format that exp reads, or a results folder: its only or b
 FOLDER/VARIANT, or FOLDER/TRIAL.
 
 Environment:
-  EXP_DATA    the folder of downloaded or supplied data sets
-  EXP_CACHE   the folder for tokenised corpora
-  EXP_MIRROR  a server that holds the catalogue's downloads
-  EXP_SIMD    avx512, avx2, neon or none: caps the instruction set";
+  EXP_DATA      the folder of downloaded or supplied data sets
+  EXP_CACHE     the folder for tokenised corpora
+  EXP_CACHE_MB  how much of them it keeps
+  EXP_MIRROR    a server that holds the catalogue's downloads
+  EXP_SIMD      avx512, avx2, neon or none: caps the instruction set";
 
 /// Train word embeddings, score them, and run ablation studies that repeat to the bit.
 #[derive(Parser)]
@@ -49,6 +50,22 @@ enum Command {
     Init {
         #[arg(default_value = ".")]
         dir: PathBuf,
+    },
+    /// Print the tokens that the trainer sees, with a line for each sentence or document
+    Text {
+        config: PathBuf,
+        /// Override a key of the config, as in --set corpus.source=my.jsonl
+        #[arg(long, value_name = "KEY=VALUE")]
+        set: Vec<String>,
+    },
+    /// Download all the named data that configs need, for machines that are offline
+    Fetch {
+        /// Config files, or names that `exp data` lists
+        #[arg(required = true, value_name = "CONFIG")]
+        configs: Vec<String>,
+        /// Override a key of the configs
+        #[arg(long, value_name = "KEY=VALUE")]
+        set: Vec<String>,
     },
     /// Score a model on benchmarks
     Eval(evaluate::Evaluate),
@@ -112,6 +129,10 @@ impl Command {
     fn run(self, lab: &Lab, out: &mut dyn Write) -> Result<()> {
         match self {
             Self::Init { dir } => init(lab, &dir, out),
+            Self::Text { config, set } => {
+                Ok(lab.corpus(&Config::load(&config)?.with_arguments(&set)?)?.write_text(out)?)
+            }
+            Self::Fetch { configs, set } => fetch(lab, &configs, &set, out),
             Self::Eval(command) => command.run(lab, out),
             Self::Export { model, file, format } => {
                 let written = exp::export(&exp::open(&model)?, &file, format)?;
@@ -148,6 +169,18 @@ fn init(lab: &Lab, dir: &Path, out: &mut dyn Write) -> Result<()> {
     lab.write_examples(dir)?;
     let (exp, first) = (run::own_name(), quoted(dir.join("configs").join("sg_ns.toml")));
     Ok(writeln!(out, "The examples are in configs and experiments. Next:\n  {exp} {first}")?)
+}
+
+fn fetch(lab: &Lab, configs: &[String], set: &[String], out: &mut dyn Write) -> Result<()> {
+    let mut listed = indexmap::IndexMap::new();
+    for config in configs {
+        listed.extend(if Path::new(config).is_file() {
+            lab.fetch(&Config::load(config.as_ref())?.with_arguments(set)?)?
+        } else {
+            lab.fetch_named(config)?
+        });
+    }
+    Ok(listed.iter().try_for_each(|(name, path)| writeln!(out, "{name}\t{}", path.display()))?)
 }
 
 fn list_data(lab: &Lab, out: &mut dyn Write) -> Result<()> {

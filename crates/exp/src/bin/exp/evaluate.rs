@@ -9,8 +9,8 @@ use exp::{Answers, Config, Lab, Reach, Result};
 #[derive(clap::Args)]
 pub struct Evaluate {
     model: PathBuf,
-    /// Names that `exp data` lists, files, or folders such as BATS
-    #[arg(required = true, value_name = "BENCHMARK")]
+    /// Names that `exp data` lists, files, or folders: BATS, or a probe's train and test files
+    #[arg(value_name = "BENCHMARK")]
     benchmarks: Vec<String>,
     /// Change a key of [eval], as in --set eval.method=3cosmul
     #[arg(long, value_name = "eval.KEY=VALUE")]
@@ -39,8 +39,11 @@ impl Evaluate {
             answers.write_predictions(file, other.as_ref())?;
         }
         let (sheet, cautions) = match &other {
-            Some(other) if self.csv => (Sheet::of(&answers.against(other), &[]), Vec::new()),
-            Some(other) => (readable_tests(&answers.against(other)), Vec::new()),
+            Some(other) => {
+                let tests = answers.against(other);
+                let sheet = if self.csv { Sheet::of(&tests, &[]) } else { readable_tests(&tests) };
+                (sheet, answers.cautions_against(other))
+            }
             None => {
                 let scores = answers.scores();
                 let sheet =
@@ -56,11 +59,12 @@ impl Evaluate {
 }
 
 fn readable_tests(tests: &[PairedRow]) -> Sheet {
+    let rounded = |score: Option<f64>| score.map(|score| format!("{score:.4}")).unwrap_or_default();
+    // A small p keeps its size.
+    let p_text =
+        |p: Option<f64>| p.filter(|&p| p < 1e-4).map_or(rounded(p), |p| format!("{p:.0e}"));
     let mut sheet = Sheet::of::<PairedRow>(&[], &[]);
     for test in tests {
-        let scores = [test.value, test.other, test.difference, test.ci_low, test.ci_high];
-        // A small p keeps its size.
-        let p = test.p.map(|p| if p < 1e-4 { format!("{p:.0e}") } else { format!("{p:.4}") });
         sheet.push(&[
             &[
                 test.benchmark.clone(),
@@ -68,9 +72,11 @@ fn readable_tests(tests: &[PairedRow]) -> Sheet {
                 test.shared.to_string(),
                 test.total.to_string(),
             ],
-            &scores.map(|score| score.map(|score| format!("{score:.4}")).unwrap_or_default()),
-            &[p.unwrap_or_default()],
+            &[test.value, test.other, test.difference, test.ci_low, test.ci_high].map(rounded),
+            &[p_text(test.p)],
+            &[test.value_all, test.other_all, test.difference_all].map(rounded),
+            &[p_text(test.p_all)],
         ]);
     }
-    sheet
+    sheet.without_empty_columns()
 }

@@ -70,5 +70,15 @@ pub fn info(model: &LoadedModel, out: &mut dyn Write) -> Result<()> {
             writeln!(out, "{key}\t{}", value.as_str().map_or(value.to_string(), str::to_owned))?;
         }
     }
+    if let Some(rules) = model.text_rules() {
+        let tokenizer = toml::Value::try_from(rules.tokenizer)?;
+        let n_phrases: usize = rules.phrases().map(|pairs| pairs.len()).sum();
+        let tokenizer = tokenizer.as_str().unwrap_or_default();
+        writeln!(
+            out,
+            "tokenizer\t{tokenizer}\nlowercase\t{}\nphrases\t{n_phrases}",
+            rules.lowercase
+        )?;
+    }
     Ok(writeln!(out, "hash\t{}", model.hash())?)
 }

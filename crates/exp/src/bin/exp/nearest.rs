@@ -7,7 +7,7 @@ use bstr::{BString, ByteSlice};
 use eval::Space;
 use exp::{Config, Lab, Reach, Result, bail, ensure};
 
-use crate::input::{NO_VECTOR, for_each_batch, words};
+use crate::input::{FROM_SUBWORDS, NO_VECTOR, for_each_batch, words};
 
 #[derive(clap::Args)]
 pub struct Nearest {
@@ -73,9 +73,14 @@ impl Nearest {
             unknown.extend(
                 question
                     .iter()
-                    .filter(|word| answers.is_none() && !space.has_vector(word))
+                    .filter(|word| answers.is_none() && space.unit(word).is_none())
                     .map(|&word| word.into()),
             );
+            let is_built = |word: &&&[u8]| answers.is_some() && space.rank(word).is_none();
+            question
+                .iter()
+                .filter(is_built)
+                .for_each(|word| say!("`{}` {FROM_SUBWORDS}", word.as_bstr()));
             let prefix = if self.words.len() == N {
                 Vec::new()
             } else {

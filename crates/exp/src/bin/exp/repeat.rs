@@ -32,18 +32,31 @@ pub struct Verify {
     moved: Whereabouts,
 }
 
-fn sheet(trials: &[Checked]) -> Sheet {
+fn verdicts(checked: &Checked, is_same_method: bool) -> [&'static str; 3] {
+    let other = if is_same_method { "DIFFERS" } else { "other" };
+    let mut verdicts = [checked.same_model, checked.same_scores, checked.same_loss]
+        .map(|same| if same { "match" } else { other });
+    if !is_same_method {
+        verdicts[1] = match (&checked.largest_change, checked.is_within_noise) {
+            (_, false) => "DIFFERS",
+            (None, true) => "match",
+            (Some(_), true) => "close",
+        };
+    }
+    verdicts
+}
+
+fn sheet(trials: &[Checked], is_same_method: bool) -> Sheet {
     let has_changes = trials.iter().any(|checked| checked.largest_change.is_some());
     let change_column: &[&str] = if has_changes { &["largest change"] } else { &[] };
     let mut sheet = Sheet::new(&[&["trial", "model hash", "scores", "loss"], change_column]);
     for checked in trials {
-        let same = [checked.same_model, checked.same_scores, checked.same_loss];
         let change = checked.largest_change.as_ref().map(|(measure, [old, new])| {
             format!("{} {}: {old:.4} to {new:.4}", measure.title(), measure.metric)
         });
         sheet.push(&[
             std::slice::from_ref(&checked.trial),
-            &same.map(|same| if same { "match" } else { "DIFFERS" }.to_owned()),
+            &verdicts(checked, is_same_method).map(str::to_owned),
             &[change.unwrap_or_default()][..change_column.len()],
         ]);
     }
@@ -53,7 +66,7 @@ fn sheet(trials: &[Checked]) -> Sheet {
 impl Verify {
     pub fn run(self, lab: &Lab, out: &mut dyn Write) -> Result<()> {
         let found = lab.verify(&self.dir, &self.trial, &self.moved.into())?;
-        write!(out, "{}", sheet(&found.trials).to_text())?;
+        write!(out, "{}", sheet(&found.trials, found.other_method.is_none()).to_text())?;
         if found.n_racing > 0 {
             writeln!(
                 out,
@@ -75,6 +88,18 @@ impl Verify {
                 out,
                 "Method {method} made these results, at commit {commit}; that commit repeats them to the bit."
             )?;
+            let n_far = found.trials.iter().filter(|checked| !checked.is_within_noise).count();
+            ensure!(
+                n_far == 0,
+                "under today's method, {n_far} of {n_trials} trials score outside their recorded intervals"
+            );
+            if found.trials.iter().any(|checked| verdicts(checked, false) != ["match"; 3]) {
+                return Ok(writeln!(
+                    out,
+                    "Under today's method, all {n_trials} trials score within their recorded intervals."
+                )?);
+            }
+            return Ok(writeln!(out, "All {n_trials} trials match.")?);
         }
         ensure!(n_differing == 0, "{n_differing} of {n_trials} trials differ from their record");
         ensure!(found.same_summary != Some(false), "summary.csv differs from what the scores give");

@@ -1,17 +1,18 @@
 //! `exp vectors` and `exp infer`.
 
+use std::cell::OnceCell;
 use std::io::Write;
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
-use embed_core::Tokenizer;
+use embed_core::Spellings;
 use embed_core::formats::push_numbers;
 use exp::{Result, ensure, model_file, open};
 use ndarray::Array1;
 use rayon::prelude::*;
-use subword::{InferSettings, Model, Peek, TextSettings};
+use subword::{InferSettings, Model, Peek};
 
-use crate::input::{NO_VECTOR, for_each_batch, words};
+use crate::input::{FROM_SUBWORDS, NO_VECTOR, for_each_batch, words};
 
 #[derive(clap::Args)]
 pub struct Vectors {
@@ -32,33 +33,58 @@ impl Vectors {
         }
         let is_large = file.metadata().is_ok_and(|file| file.len() > PEEK_FROM_BYTES);
         let peek = if is_large { Peek::open(&file)? } else { None };
-        let mut model = if peek.is_none() { Some(Model::open(&file)?) } else { None };
-        let mut n_asked = 0;
+        let (whole, words_of_peek) = (OnceCell::new(), OnceCell::new());
+        let (mut of_whole, mut of_peek, mut n_asked) = (None, None, 0);
+        if peek.is_none() {
+            _ = whole.set(Model::open(&file)?);
+        }
         for_each_batch(out, |lines, out| {
-            let words: Vec<&[u8]> = lines.iter().flat_map(|line| words(line)).collect();
-            n_asked += words.len();
-            let model = match (&mut model, &peek) {
-                (None, Some(peek)) if n_asked <= PEEK_WORDS => {
-                    return print_vectors(
-                        &words,
-                        true,
-                        peek.dim(),
-                        |word| peek.vector(words[word]),
-                        out,
-                    );
+            let typed: Vec<&[u8]> = lines.iter().flat_map(|line| words(line)).collect();
+            n_asked += typed.len();
+            if let Some(peek) = peek.as_ref().filter(|_| n_asked <= PEEK_WORDS) {
+                let mut found: Vec<Vec<u8>> = typed.iter().map(|word| word.to_vec()).collect();
+                if typed.iter().any(|word| peek.id(word).is_none()) {
+                    let spellings = of_peek.get_or_insert_with(|| {
+                        peek.spellings(words_of_peek.get_or_init(|| peek.words()))
+                    });
+                    found = find_all(&typed, spellings, peek.has_subwords());
                 }
-                (Some(model), _) => model,
-                (model, _) => model.insert(Model::open(&file)?),
-            };
-            print_vectors(&words, true, model.dim(), |word| model.vector(words[word]), out)
+                return print_vectors(&typed, true, peek.dim(), |at| peek.vector(&found[at]), out);
+            }
+            if whole.get().is_none() {
+                _ = whole.set(Model::open(&file)?);
+            }
+            let model = whole.get().expect("set above");
+            let found = find_all(
+                &typed,
+                of_whole.get_or_insert_with(|| model.spellings()),
+                model.ngrams().is_some(),
+            );
+            print_vectors(&typed, true, model.dim(), |at| model.vector(&found[at]), out)
         })
     }
 }
 
+/// The spelling that gives each word its vector. Says which are built from subwords.
+fn find_all(typed: &[&[u8]], spellings: &Spellings, has_subwords: bool) -> Vec<Vec<u8>> {
+    const MOST_NAMED: usize = 10;
+    let found: Vec<_> = typed.par_iter().map(|word| spellings.find(word, usize::MAX)).collect();
+    let mut built =
+        typed.iter().zip(&found).filter(|(_, found)| has_subwords && found.id().is_none());
+    built
+        .by_ref()
+        .take(MOST_NAMED)
+        .for_each(|(word, _)| say!("`{}` {FROM_SUBWORDS}", word.as_bstr()));
+    if let n_more @ 1.. = built.count() {
+        say!("So are {n_more} more.");
+    }
+    found.iter().map(|found| found.word(spellings.words()).to_vec()).collect()
+}
+
 fn print_sentences(model: &Model, out: &mut dyn Write) -> Result<()> {
-    let as_fasttext = TextSettings { tokenizer: Tokenizer::Whitespace, ..TextSettings::default() };
+    let spellings = model.spellings();
     for_each_batch(out, |lines, out| {
-        let vectors = model.sentence_vectors(lines, &as_fasttext)?;
+        let vectors = model.sentence_vectors(lines, &spellings)?;
         print_vectors(lines, false, model.dim(), |line| vectors[line].clone(), out)
     })
 }
@@ -133,7 +159,8 @@ impl Infer {
                 out,
             );
         }
-        let inferrer = model.inferrer(&InferSettings { passes, lr, min_lr, seed })?;
+        let inferrer =
+            model.inferrer(&InferSettings { passes, lr, min_lr, seed, exact_case: false })?;
         for_each_batch(out, |texts, out| {
             let vectors = inferrer.infer(texts);
             ensure!(

@@ -13,7 +13,7 @@ use super::key::{
 };
 use super::kind::Kind;
 use super::{Setting, Values};
-pub use run::{AxisScale, FigureKind};
+pub use run::{AxisScale, FigureKind, Items};
 
 macro_rules! sections {
     ($($field:ident $prefix:literal: $section:ty, $stage:ident;)*) => {
@@ -58,10 +58,10 @@ sections! {
 // The enums that keys choose from.
 key_types! {
     Kind::choice_of::<Self>() =>
-        embed_core::Tokenizer, embed_core::Boundary, embed_core::Architecture, embed_core::Loss,
+        embed_core::Format, embed_core::PhraseScore, embed_core::Tokenizer, embed_core::Boundary, embed_core::Architecture, embed_core::Loss,
         embed_core::CbowHidden, embed_core::CbowGradient, embed_core::Saturation,
         embed_core::Sharing, embed_core::Parallel, eval::Method, eval::Oov,
-        crate::scoring::Scored, crate::export::Format, FigureKind, AxisScale;
+        crate::scoring::Scored, crate::export::Format, FigureKind, AxisScale, Items;
 }
 
 impl Keys {

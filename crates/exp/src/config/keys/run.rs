@@ -22,6 +22,15 @@ section!(OutputKeys {
     keep_old_results: bool = false;
 });
 
+/// The items on which settings are compared.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Items {
+    Shared,
+    All,
+    Own,
+}
+
 section!(StudyKeys {
     /// Opens the report.
     question: String = String::new();
@@ -29,6 +38,12 @@ section!(StudyKeys {
     baseline: String = String::new();
     /// Choose the best setting on the dev half of this benchmark, report it on the test half, and keep its model.
     select: String = String::new();
+    /// The metric to choose by; by default the benchmark's main one.
+    metric: String = String::new();
+    /// The items behind every comparison: those that every setting answers; all, with the rest
+    /// counted as wrong or as similarity 0; or each setting's own, which do not compare. Unless it
+    /// is set, a study that varies `eval.oov` takes `all`.
+    items: Items = Items::Shared;
 });
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -56,8 +71,10 @@ pub enum AxisScale {
 
 section!(PlotKeys {
     /// What figures and tables show, as `benchmark` or `benchmark/section`; by default each whole
-    /// benchmark and its semantic and syntactic groups.
+    /// benchmark and its main groups.
     benchmarks: Vec<String> = vec![];
+    /// The metrics that they show, such as `mrr`. A benchmark that has none of these shows its main one.
+    metrics: Vec<String> = vec![];
     /// The figures to draw, where the study has the shape for them.
     figures: Vec<FigureKind> = Kind::variants_of();
     /// The swept key along the x axis; by default each numeric key in turn.

@@ -16,8 +16,8 @@ section!(EvalKeys {
     /// Catalogue names, files or folders. `default` stands for the sets that belong to the corpus;
     /// an empty list scores nothing.
     benchmarks: Vec<DataName> = vec![DataName(catalogue::DEFAULT_BENCHMARKS.into())];
-    /// For ambiguous benchmark files: the columns of the two words and the score, or of the four
-    /// words, counted from 1.
+    /// For ambiguous benchmark files: the columns of the two words and the score, of the four
+    /// words, or of a probe's label and text, counted from 1.
     columns: Vec<usize> = vec![], within(1, 1000), reach(Benchmarks);
     /// How analogies are solved.
     method: Method = eval().method, reach(Analogies);
@@ -26,12 +26,16 @@ section!(EvalKeys {
     /// For an unknown word: build it from subwords if the model has them, skip the item, or score
     /// it as zero or wrong.
     oov: Oov = eval().oov, reach(Neighbours);
-    /// Match words whatever their case.
+    /// Find a word in another case if the model lacks its exact spelling.
     fold_case: bool = eval().fold_case, reach(Vectors);
     /// Analogies know only this many of the most frequent words.
     top_words: usize = eval().top_words, at_least(1), reach(Analogies);
     /// A file of words, one a line: the only answers that analogies may give, in place of `top_words`.
     candidates: FileName = FileName::default(), reach(Benchmarks);
+    /// Answer a question of BATS only if its first right answer is a candidate, as vecto does.
+    needs_first_answer: bool = eval().needs_first_answer, reach(Benchmarks);
+    /// The inverse strength of a probe's L2 penalty, as scikit-learn's `C`.
+    probe_c: f64 = eval().probe_c, within(1e-6, 1e6), reach(Benchmarks);
     /// The k of top-k accuracy.
     top_k: usize = eval().top_k, within(1, 1_000_000), reach(Benchmarks);
     /// What is scored. Output vectors exist after negative sampling.
@@ -47,15 +51,15 @@ section!(EvalKeys {
     /// Seeds the bootstrap and the split.
     seed: u64 = eval().seed, reach(Benchmarks);
     /// Two files as in the Lee corpus: a text on each line, and a square matrix of their human ratings.
-    rated_texts: Vec<DataName> = vec![];
-    /// Two files of `label<TAB>text` lines: each text of the second takes the label of its nearest in the first.
-    labelled_texts: Vec<DataName> = vec![];
+    rated_texts: Vec<DataName> = vec![], reach(Benchmarks);
+    /// Two tables of labels and texts: each text of the second takes the label of its nearest in the first.
+    labelled_texts: Vec<DataName> = vec![], reach(Benchmarks);
     /// At most this many training texts are inferred again, to see how often they find their own label.
     self_retrieval: usize = 1000, when(Keys::has_documents);
     /// Passes of inference over each text; 0 takes `train.epochs`.
-    infer_passes: usize = 0, within(0, TrainSettings::MAX_EPOCHS), when(Keys::has_documents);
+    infer_passes: usize = 0, within(0, TrainSettings::MAX_EPOCHS), reach(Benchmarks);
     /// The rate at which inference starts; 0 takes `train.lr`.
-    infer_lr: f64 = 0.0, within(0, 1e12), when(Keys::has_documents);
-    /// Also score the words after each epoch, for learning curves.
+    infer_lr: f64 = 0.0, within(0, 1e12), reach(Benchmarks);
+    /// Also score after each epoch, for learning curves.
     every_epoch: bool = false;
 });

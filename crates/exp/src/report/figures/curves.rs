@@ -65,9 +65,9 @@ pub fn learning_curves(view: &View) -> Option<Figure> {
     let one = |measure: &Measure| {
         let rows = view.tables.epochs.iter().filter(|row| row.measure == *measure);
         Some(panel(
-            measure.title(),
+            view.title(measure),
             ["epoch", &measure.metric],
-            by_epoch(view, rows.map(|row| (&row.labels, row.epoch, row.value)))?,
+            by_epoch(view, rows.map(|row| (&row.labels, row.epoch, row.compared)))?,
         ))
     };
     curves(

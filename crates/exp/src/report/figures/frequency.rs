@@ -17,11 +17,10 @@ pub fn frequency(view: &View) -> Option<Figure> {
     let mut lines: IndexMap<&Labels, IndexMap<(usize, &str), Value>> = IndexMap::new();
     for (index, &whole) in wholes.iter().enumerate() {
         for band in eval::frequency_bands() {
-            let measure = Measure { section: format!("frequency:{band}"), ..whole.clone() };
-            let enough: IndexSet<&Labels> = (view.tables.scores.iter())
-                .filter(|row| {
-                    row.score.answered >= FEWEST_ITEMS && Measure::of(&row.score) == measure
-                })
+            let measure =
+                Measure { section: [eval::section::FREQUENCY, band].concat(), ..whole.clone() };
+            let enough: IndexSet<&Labels> = (view.tables.summary.iter())
+                .filter(|row| row.basis.items >= Some(FEWEST_ITEMS) && row.measure == measure)
                 .map(|row| &row.labels)
                 .collect();
             for (labels, value) in view.means(&measure) {
@@ -55,8 +54,9 @@ pub fn frequency(view: &View) -> Option<Figure> {
         });
         let scale = Scale::Named(bands.iter().map(|&band| band.to_owned()).collect());
         let axes = ["frequency rank of an item's rarest word", &whole.metric];
-        (bands.len() > 1)
-            .then(|| panel(whole.title(), axes, Marks::Lines { series: series.collect(), scale }))
+        (bands.len() > 1).then(|| {
+            panel(view.title(whole), axes, Marks::Lines { series: series.collect(), scale })
+        })
     };
     let varying = view.varying();
     figure(

@@ -1,11 +1,12 @@
 //! Settings, sections and words, side by side.
 
-use indexmap::IndexMap;
+use eval::section::{DEV, FREQUENCY, TEST};
+use indexmap::{IndexMap, IndexSet};
 
 use super::{MOST_LEVELS, MOST_ROWS, figure, mean_of, panel, suits_log, titled};
 use crate::report::figure::{Figure, Marks, Panel, Point, RowStyle, Value};
 use crate::report::view::View;
-use crate::scoring::is_main_metric;
+use crate::tables::readable::is_fine_detail;
 use crate::tables::{Labels, MapRow, Measure};
 
 fn rows_by_setting(view: &View, style: RowStyle) -> Vec<Panel> {
@@ -26,7 +27,7 @@ fn rows_by_setting(view: &View, style: RowStyle) -> Vec<Panel> {
             measure.metric.clone()
         };
         (!rows.is_empty())
-            .then(|| panel(measure.title(), [&x_label, ""], Marks::Rows { rows, style }))
+            .then(|| panel(view.title(measure), [&x_label, ""], Marks::Rows { rows, style }))
     };
     view.measures
         .iter()
@@ -50,7 +51,7 @@ pub fn effects(view: &View) -> Option<Figure> {
         .filter(|_| view.tables.has_variants())
 }
 
-/// For a lone setting: each section of each analogy set, and the similarity sets side by side.
+/// For a lone setting: each section of the benchmarks that have them, and the others side by side.
 pub fn sections(view: &View) -> Option<Figure> {
     let values: Vec<(Measure, Option<Value>)> = if view.is_single_trial() {
         let scores = view.tables.scores.iter().map(|row| &row.score);
@@ -63,16 +64,24 @@ pub fn sections(view: &View) -> Option<Figure> {
         return None;
     };
     let mut groups: IndexMap<(&str, &str), Vec<(String, Value)>> = IndexMap::new();
-    for (measure, value) in values.iter().filter(|(measure, _)| is_main_metric(&measure.metric)) {
+    let is_section = |Measure { section, .. }: &Measure| {
+        !section.starts_with(FREQUENCY) && !is_fine_detail(section)
+    };
+    let is_own_section = |measure: &&Measure| {
+        is_section(measure) && !measure.is_whole() && ![DEV, TEST].contains(&&*measure.section)
+    };
+    let with_sections: IndexSet<&str> =
+        view.scored.iter().filter(is_own_section).map(|measure| &*measure.benchmark).collect();
+    for (measure, value) in values.iter().filter(|(measure, _)| view.scored.contains(measure)) {
         let Measure { benchmark, section, metric } = measure;
-        let has_sections = metric == "accuracy";
+        let has_sections = with_sections.contains(benchmark.as_str());
         let (group, label) = if has_sections {
             (benchmark.as_str(), section)
         } else {
-            ("word similarity", benchmark)
+            ("whole benchmarks", benchmark)
         };
         if let Some(value) = value
-            && (measure.is_whole() || (has_sections && !section.starts_with("frequency:")))
+            && (measure.is_whole() || (has_sections && is_section(measure)))
         {
             groups.entry((group, metric)).or_default().push((label.clone(), *value));
         }
@@ -82,7 +91,7 @@ pub fn sections(view: &View) -> Option<Figure> {
         panel(title.into(), [metric, ""], Marks::Rows { rows, style: RowStyle::Bars })
     };
     let title = if view.is_single_trial() {
-        "Scores by section (95% intervals over word pairs)".into()
+        "Scores by section (95% intervals over items)".into()
     } else {
         titled(view, "Scores by section")
     };
@@ -115,7 +124,7 @@ pub fn time_against_quality(view: &View) -> Option<Figure> {
         let log_x = suits_log(&points.iter().map(|point| point.x).collect::<Vec<_>>());
         (points.len() > 1).then(|| {
             panel(
-                measure.title(),
+                view.title(measure),
                 ["seconds of training", &measure.metric],
                 Marks::Scatter { points, log_x },
             )

@@ -39,7 +39,7 @@ pub fn lines(view: &View, column: usize) -> Option<Figure> {
         }
         series.iter_mut().for_each(|points| points.sort_by(|a, b| a.0.total_cmp(&b.0)));
         let scale = if log_x { Scale::Log } else { Scale::Linear };
-        Some(panel(measure.title(), [key, &measure.metric], Marks::Lines { series, scale }))
+        Some(panel(view.title(measure), [key, &measure.metric], Marks::Lines { series, scale }))
     };
     let name = format!("by-{}", key.replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
     figure(
@@ -76,8 +76,8 @@ pub fn heat_map(view: &View) -> Option<Figure> {
             {
                 let title = format!(
                     "{} {}  {}",
-                    measure.title(),
                     measure.metric,
+                    view.title(measure),
                     view.describe(labels, &rest)
                 );
                 grids

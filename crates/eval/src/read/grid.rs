@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use embed_core::files::split_cells;
+use embed_core::files::header::{counts_columns, is_comment, is_empty_row, is_padding, is_running};
+use embed_core::files::{number, split_cells};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{Error, Result};
@@ -24,10 +25,8 @@ impl<'a> Lines<'a> {
     pub fn new(file: &'a Path, text: &str) -> Self {
         let mut lines = Self { file, content: Vec::new(), comments: Vec::new() };
         for (number, line) in (1..).zip(text.lines()) {
-            let bare = line.trim_start_matches(|c: char| c.is_whitespace() || ",;|\"".contains(c));
-            if !bare.is_empty() {
-                let kind =
-                    if bare.starts_with('#') { &mut lines.comments } else { &mut lines.content };
+            if !is_empty_row(line) {
+                let kind = if is_comment(line) { &mut lines.comments } else { &mut lines.content };
                 kind.push((number, line.nfc().collect()));
             }
         }
@@ -58,15 +57,53 @@ impl Row<'_> {
     pub fn filled(&self) -> impl Iterator<Item = &str> {
         self.cells.iter().map(String::as_str).filter(|cell| !cell.is_empty())
     }
+
+    fn starts_with_hash(&self) -> bool {
+        self.text.trim_start_matches(is_padding).starts_with('#')
+    }
+
+    /// For each filled cell, whether it is a number.
+    fn shape(&self) -> impl Iterator<Item = bool> {
+        self.filled().map(|cell| number(cell).is_some())
+    }
+
+    /// Whether it is a header that only counts the columns.
+    pub fn counts_columns(&self) -> bool {
+        counts_columns(self.filled())
+    }
 }
 
-pub(super) struct Sheet<'a> {
+pub(super) struct Grid<'a> {
     lines: &'a Lines<'a>,
     separator: Option<u8>,
     pub rows: Vec<Row<'a>>,
+    /// Those that start with `#` and do not look like the others.
+    comments: Vec<Row<'a>>,
 }
 
-impl<'a> Sheet<'a> {
+impl<'a> Grid<'a> {
+    fn new(lines: &'a Lines<'a>, separator: Option<u8>, mut rows: Vec<Row<'a>>) -> Self {
+        // A spreadsheet numbers its empty rows too.
+        let is_bare_index = |row: &Row| row.filled().count() == 1 && is_running([row.cell(0)]);
+        if rows.iter().rfind(|row| !is_bare_index(row)).is_some_and(|row| is_running([row.cell(0)]))
+        {
+            rows.retain(|row| !is_bare_index(row));
+        }
+        let last = rows.iter().rfind(|row| !row.starts_with_hash()).or(rows.last());
+        let shape: Vec<bool> = last.into_iter().flat_map(Row::shape).take(4).collect();
+        let is_data = |row: &Row| {
+            let is_alike = row.shape().take(4).eq(shape.iter().copied());
+            !row.starts_with_hash()
+                || (is_alike && (shape.contains(&true) || row.filled().count() == shape.len()))
+        };
+        let (rows, comments) = rows.into_iter().partition(is_data);
+        Self { lines, separator, rows, comments }
+    }
+
+    pub fn has_separator(&self) -> bool {
+        self.separator.is_some()
+    }
+
     /// The file split at each separator that it contains.
     pub fn each_split(lines: &'a Lines<'a>) -> impl Iterator<Item = Self> {
         let occurs = move |separator: u8| {
@@ -84,7 +121,7 @@ impl<'a> Sheet<'a> {
                     text,
                     cells: split_cells(text, separator),
                 });
-                Self { lines, separator, rows: rows.collect() }
+                Self::new(lines, separator, rows.collect())
             },
         )
     }
@@ -118,13 +155,17 @@ impl<'a> Sheet<'a> {
             return Err(self.error(
                 row,
                 format!(
-                    "expected {expected}, found `{found}`; correct the line or start it with #"
+                    "expected {expected}, found `{found}`; correct the line, or put # and a space before it"
                 ),
             ));
         }
         let comments = self.lines.comments.iter().map(|(number, text)| (*number, text.as_str()));
-        let mut skipped: Vec<_> =
-            preamble.iter().map(|row| (row.number, row.text)).chain(comments).collect();
+        let mut skipped: Vec<_> = preamble
+            .iter()
+            .chain(&self.comments)
+            .map(|row| (row.number, row.text))
+            .chain(comments)
+            .collect();
         skipped.sort_unstable();
         let file = self.lines.file.display();
         Ok((
