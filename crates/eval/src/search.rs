@@ -222,7 +222,8 @@ impl Search<'_> {
 fn count_above(scores: &[f32], threshold: f32) -> usize {
     let mut count = 0u32;
     for &score in scores {
-        count += u32::from(score > threshold);
+        // A checked sum would not be vectorised.
+        count = count.wrapping_add(u32::from(score > threshold));
     }
     count as usize
 }

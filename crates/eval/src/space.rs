@@ -183,9 +183,9 @@ impl<'a> Space<'a> {
             Some(paragraphs) => {
                 (paragraphs.infer)(texts).into_iter().map(|vector| Some(vector?.to_vec())).collect()
             }
-            None => {
-                self.text_rules.mean_vectors(texts, |word| self.unit(word).map(Cow::into_owned))
-            }
+            None => self
+                .text_rules
+                .mean_vectors(self.set, texts, |word| self.unit(word).map(Cow::into_owned)),
         };
         vectors.iter_mut().flatten().for_each(|vector| normalise(vector));
         vectors

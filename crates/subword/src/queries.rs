@@ -1,5 +1,6 @@
 //! Words and sentences as people type them, read as the training text was.
 
+use embed_core::kernel::InstructionSet;
 use embed_core::{Spelling, Spellings, TextRules, Words};
 use ndarray::Array1;
 
@@ -43,7 +44,7 @@ impl Model {
             let length = vector.dot(&vector).sqrt();
             (length != 0.0).then(|| (vector / length).to_vec())
         };
-        let means = spellings.rules().mean_vectors(sentences, unit);
+        let means = spellings.rules().mean_vectors(InstructionSet::from_env()?, sentences, unit);
         if !means.iter().flatten().flatten().all(|value| value.is_finite()) {
             return Err(Error::NotFinite);
         }

@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 use super::stream::StreamWriter;
 use super::{BOUNDARY, Boundary, TextSettings};
 use crate::kernel::{InstructionSet, dispatch};
-use crate::text::is_separator;
+use crate::text::{is_separator, short_key};
 use crate::{BitArray, Error, Result, Words};
 
 const READ_BYTES: u64 = 1 << 18;
@@ -115,10 +115,7 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn token(&mut self, text: &[u8], len: usize) {
         self.line_ends_since_text = 0;
-        let key = text.first_chunk().filter(|_| len < 16).map(|&bytes| {
-            let own_bytes = u128::from_le_bytes(bytes) & ((1 << (8 * len)) - 1);
-            bytemuck::cast(own_bytes | (len as u128) << 120)
-        });
+        let key = short_key(text, len);
         match key.and_then(|key| self.short.get(&key)) {
             Some(&NO_WORD) => {}
             Some(&id) => self.ids.push(id),

@@ -10,7 +10,7 @@ mod positions;
 mod rows;
 mod tile;
 
-pub use dots::{all_dots, dot};
+pub use dots::{all_dots, dot, multiply};
 pub use instruction_set::InstructionSet;
 pub(crate) use instruction_set::{Token, dispatch};
 pub(crate) use positions::{add_positioned, update_positioned};

@@ -17,6 +17,14 @@ pub(crate) use tokenizer::is_separator;
 /// Stands between the words of a phrase.
 pub(crate) const JOINER: u8 = b'_';
 
+/// The first `len` bytes of `text` and their number, if those are under 16 and `text` has 16.
+#[inline(always)]
+pub(crate) fn short_key(text: &[u8], len: usize) -> Option<[u32; 4]> {
+    let bytes = text.first_chunk().filter(|_| len < 16)?;
+    let own_bytes = u128::from_le_bytes(*bytes) & ((1 << (8 * len)) - 1);
+    Some(bytemuck::cast(own_bytes | (len as u128) << 120))
+}
+
 /// Models store these, so a new field needs a default that keeps older models as they were.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

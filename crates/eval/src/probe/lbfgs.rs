@@ -8,10 +8,15 @@ const REMEMBERED_STEPS: usize = 10;
 const MAX_STEPS: usize = 1000;
 const MAX_HALVINGS: usize = 30;
 /// The search ends once this many steps together have gained less than this share of the value.
-const STALL: (usize, f64) = (5, 1e-4);
+const STALL: (usize, f64) = (5, 3e-4);
 
 pub(super) fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).map(|(a, b)| a * b).sum()
+    // Several sums side by side need not wait for each other.
+    let mut sums = [0.0; 8];
+    for (left, right) in left.chunks(sums.len()).zip(right.chunks(sums.len())) {
+        sums.iter_mut().zip(left).zip(right).for_each(|((sum, a), b)| *sum += a * b);
+    }
+    sums.iter().sum()
 }
 
 fn add_scaled(sum: &mut [f64], factor: f64, other: &[f64]) {
@@ -45,7 +50,7 @@ fn uphill(gradient: &[f64], steps: &VecDeque<Step>, scales: &[f64]) -> Vec<f64> 
 
 /// Searches from zero. `function` gives the value and the gradient.
 pub(super) fn minimise(
-    function: impl Fn(&[f64]) -> Result<(f64, Vec<f64>)>,
+    mut function: impl FnMut(&[f64]) -> Result<(f64, Vec<f64>)>,
     scales: &[f64],
 ) -> Result<Vec<f64>> {
     let mut point = vec![0.0; scales.len()];

@@ -80,8 +80,9 @@ impl Features {
     /// Fits the examples, which are in order of their rows, and gives the class of every row.
     /// Their classes are numbered from 0 without a gap.
     pub fn classify(&self, examples: &[Example], c: f64) -> Result<Vec<usize>> {
-        let loss = Loss::new(self, examples, c)?;
-        let weights = lbfgs::minimise(|weights| loss.at(weights), &loss.scales())?;
+        let mut loss = Loss::new(self, examples, c)?;
+        let scales = loss.scales();
+        let weights = lbfgs::minimise(|weights| loss.at(weights), &scales)?;
         let scores = products(self.set, &self.rows, &loss.table_of(&weights)?)?;
         let best = |row: usize| {
             let scores = scores.row(row);

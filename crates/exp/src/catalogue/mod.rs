@@ -107,17 +107,10 @@ impl DataSet {
         }
     }
 
-    /// If it is absent but a longer corpus is at hand: that one's path, and how many of its tokens are ours.
-    pub fn as_start(&self, lab: &Lab) -> Option<(PathBuf, u64)> {
-        let Role::Corpus { start_of: Some((longer, n_tokens)), .. } = self.role else {
-            return None;
-        };
-        let path = find(longer)?.on_disk(lab)?;
-        self.on_disk(lab).is_none().then_some((path, n_tokens))
-    }
-
+    /// Its own file, or else that of a longer corpus that starts with it.
     fn at_hand(&self, lab: &Lab) -> Option<PathBuf> {
-        self.on_disk(lab).or_else(|| Some(self.as_start(lab)?.0))
+        let longer = if let Role::Corpus { start_of, .. } = self.role { start_of } else { None };
+        self.on_disk(lab).or_else(|| find(longer?.0)?.on_disk(lab))
     }
 
     fn state(&self, lab: &Lab) -> String {
@@ -154,10 +147,13 @@ impl DataSet {
             self.name,
             download.origin()
         );
-        lab.notice(format!("Downloading {} from {}", self.name, download.origin()));
-        download
-            .fetch(file, &folder, &transfer::Client::new(lab))
-            .map_err(|error| error.within(remedy))?;
+        let client = transfer::Client::new(lab);
+        lab.notice(format!(
+            "Downloading {} from {}",
+            self.name,
+            client.mirror.as_deref().unwrap_or(download.origin())
+        ));
+        download.fetch(file, &folder, &client).map_err(|error| error.within(remedy))?;
         self.on_disk(lab).ok_or_else(|| {
             crate::Error::invalid(format!("{file} vanished from {}", folder.display()))
         })

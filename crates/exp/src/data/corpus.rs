@@ -104,7 +104,8 @@ impl Library {
                 );
             }
             default_benchmarks = benchmarks;
-            if let Some((_, most)) = set.as_start(&self.lab) {
+            // Also where the set has its own file, so that both give the same bytes.
+            if let Some((_, most)) = start_of {
                 let max_tokens = keys.corpus.max_tokens.given().map_or(most, |own| own.min(most));
                 keys = keys.with(&keys.corpus.max_tokens, max_tokens);
             }

@@ -32,8 +32,11 @@ impl Sheet {
 
     pub fn without_empty_columns(self) -> Self {
         let is_filled = |&column: &usize| self.rows.iter().any(|row| !row[column].is_empty());
-        let filled: Vec<usize> = (0..self.columns.len()).filter(is_filled).collect();
-        let kept = |row: &Vec<String>| filled.iter().map(|&column| row[column].clone()).collect();
+        self.only(&Vec::from_iter((0..self.columns.len()).filter(is_filled)))
+    }
+
+    fn only(&self, columns: &[usize]) -> Self {
+        let kept = |row: &Vec<String>| columns.iter().map(|&column| row[column].clone()).collect();
         Self { columns: kept(&self.columns), rows: self.rows.iter().map(kept).collect() }
     }
 
@@ -67,6 +70,39 @@ impl Sheet {
             Ok::<_, csv::Error>(Self { columns, rows })
         };
         read().map_err(|error| unreadable(path, error.into()))
+    }
+
+    /// Several tables that each fit a terminal, and each start with the first `n_labels` columns.
+    /// What a heading says in brackets goes on a line of its own.
+    pub fn to_narrow_text(&self, n_labels: usize) -> String {
+        const WIDTH: usize = 120;
+        let split = |heading: &String| match heading.split_once(" (") {
+            Some((name, rest)) => (name.to_owned(), format!("({rest}")),
+            None => (heading.clone(), String::new()),
+        };
+        let (names, remarks): (Vec<String>, Vec<String>) = self.columns.iter().map(split).unzip();
+        let has_remarks = remarks.iter().any(|remark| !remark.is_empty());
+        let rows =
+            has_remarks.then_some(remarks).into_iter().chain(self.rows.iter().cloned()).collect();
+        let whole = Self { columns: names, rows };
+        if !has_remarks {
+            return whole.to_text();
+        }
+        let text_of = |columns: &[usize]| {
+            whole.only(&[&Vec::from_iter(0..n_labels), columns].concat()).to_text()
+        };
+        let (mut parts, mut columns) = (Vec::new(), Vec::new());
+        for column in n_labels..whole.columns.len() {
+            columns.push(column);
+            if columns.len() > 1
+                && text_of(&columns).lines().any(|line| line.chars().count() > WIDTH)
+            {
+                parts.push(text_of(&columns[..columns.len() - 1]));
+                columns = vec![column];
+            }
+        }
+        parts.push(text_of(&columns));
+        parts.join("\n")
     }
 
     pub fn to_text(&self) -> String {

@@ -66,7 +66,7 @@ fn tagging_answers_every_word_and_breaks_them_down() {
 fn a_probe_is_a_benchmark_like_any_other_in_a_study() {
     let lab = treebank();
     lab.configure("eval.benchmarks = 'ud'\nstudy.select = 'ud'\noutside.known = 'v.vec'");
-    assert_says(&lab.ok("c.toml --out r"), &["ud/upos (accuracy, all 7 items, majority 0.571)"]);
+    assert_says(&lab.ok("c.toml --out r"), &["ud/upos", "(accuracy, all 7 items, majority 0.571)"]);
     assert_says(&lab.read("r/README.md"), &["ud/upos:unseen"]);
 }
 

@@ -100,14 +100,14 @@ impl Run {
     }
 }
 
-fn print_cut(mut sheet: Sheet, out: &mut dyn Write) -> Result<()> {
+fn print_cut(mut sheet: Sheet, n_labels: usize, out: &mut dyn Write) -> Result<()> {
     let n_more = sheet.rows.len().saturating_sub(MOST_ROWS);
     sheet.rows.truncate(MOST_ROWS);
     if !sheet.rows.is_empty() {
         writeln!(
             out,
             "{}{}",
-            sheet.to_text(),
+            sheet.to_narrow_text(n_labels),
             if n_more > 0 { format!("... and {n_more} more\n") } else { String::new() }
         )?;
     }
@@ -125,7 +125,7 @@ fn describe(preview: Preview, out: &mut dyn Write) -> Result<()> {
         peak_memory_bytes,
     } = preview;
     let (n_trials, peak) = (trials.rows.len(), peak_memory_bytes / 1_000_000);
-    print_cut(trials, out)?;
+    print_cut(trials, 0, out)?;
     writeln!(
         out,
         "{n_trials} trials of {n_settings} settings ({n_excluded} excluded) need {n_models} models."
@@ -137,7 +137,10 @@ fn describe(preview: Preview, out: &mut dyn Write) -> Result<()> {
 }
 
 fn conclude(report: Report, folder: &Path, out: &mut dyn Write) -> Result<()> {
-    report.headlines.into_iter().try_for_each(|sheet| print_cut(sheet, out))?;
+    report
+        .headlines
+        .into_iter()
+        .try_for_each(|sheet| print_cut(sheet, report.tables.columns.len(), out))?;
     report.notes.iter().try_for_each(|note| writeln!(out, "{note}\n"))?;
     writeln!(out, "Tables, figures and report.html are in {}. Next:", folder.display())?;
     let (exp, dir) = (own_name(), quoted(folder));
