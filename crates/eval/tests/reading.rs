@@ -139,6 +139,7 @@ fn an_analogy_table_gives_the_questions_of_googles_layout() {
         format!(",section,a,b,c,d\n{numbered}4,,,,,\n"),
         format!("My set,,,,,\nid,Category,first,second,third,fourth\n{numbered}")
             .replace(',', "\t"),
+        "note,word4,word3,word2,word1,section,id\nx,queen,king,girl,boy,kin,1\nx,she,he,girl,son,Kin,2\nx,dogs,dog,cats,cat,many,3\nx,pigs,pig,oxen,ox,many,4".into(),
         format!("type,Wort 1,Wort 2,Wort 3,Wort 4\n{}", rows.join("\n")),
     ] {
         assert_eq!(task(&form), expected, "{form}");

@@ -12,6 +12,7 @@ use std::borrow::Cow;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{BitArray, Error, Layout, Result, TextRules, Tokenizer, Vocabulary, Words, files};
@@ -177,21 +178,30 @@ impl Corpus {
 
     /// Writes the words as the trainer sees them, with a line for each document.
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut is_open = false;
-        for ids in self.stream.in_parts() {
-            let mut text = Vec::new();
-            for id in ids.map_err(io::Error::other)? {
+        const IDS_PER_TASK: usize = 1 << 16;
+        let spell = |(before, ids): (u32, &[u32])| {
+            let (mut text, mut is_open) = (Vec::new(), before != BOUNDARY);
+            for &id in ids {
                 if id == BOUNDARY {
                     text.push(b'\n');
                 } else {
                     text.extend(is_open.then_some(b' '));
-                    text.extend(&**self.words.get(id as usize));
+                    text.extend_from_slice(self.words.get(id as usize));
                 }
                 is_open = id != BOUNDARY;
             }
-            out.write_all(&text)?;
+            text
+        };
+        let mut last = BOUNDARY;
+        for ids in self.stream.in_parts() {
+            let ids = ids.map_err(io::Error::other)?;
+            let tasks = ids
+                .chunks(IDS_PER_TASK)
+                .map(|ids| (std::mem::replace(&mut last, ids[ids.len() - 1]), ids));
+            let texts: Vec<Vec<u8>> = Vec::from_iter(tasks).into_par_iter().map(spell).collect();
+            texts.iter().try_for_each(|text| out.write_all(text))?;
         }
-        out.write_all(if is_open { b"\n" } else { b"" })
+        out.write_all(if last == BOUNDARY { b"" } else { b"\n" })
     }
 
     /// The number of distinct labels, without making them.

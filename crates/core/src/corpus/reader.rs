@@ -68,33 +68,22 @@ impl<'a> CorpusReader<'a> {
         Ok(())
     }
 
-    /// Gives the scanner the plain text that the records stand for.
+    /// Gives the scanner the plain text that the records stand for. It scans one part while the next is read.
     fn add_records(&mut self, input: &mut Input, records: &mut dyn Records) -> Result<()> {
-        const BYTES_AT_ONCE: usize = 1 << 18;
-        let has_labels = self.settings.has_labels();
-        let end: &[u8] = match self.settings.boundary {
-            Boundary::Line => b"\n",
-            Boundary::BlankLine => b"\n\n",
-        };
-        let (mut record, mut plain) = (Record::default(), Vec::new());
-        while !self.scanner.is_full() && records.next(input, &mut record)? {
-            if has_labels && !record.text.iter().all(|&byte| is_separator(byte)) {
-                self.labels.push(&record.labels);
-            }
-            let start = plain.len();
-            plain.append(&mut record.text);
-            if has_labels || self.settings.whole_records {
-                let unbroken = |byte: u8| if matches!(byte, b'\n' | b'\r') { b' ' } else { byte };
-                plain[start..].iter_mut().for_each(|byte| *byte = unbroken(*byte));
-            }
-            plain.extend(end);
-            record.labels.clear();
-            if plain.len() > BYTES_AT_ONCE {
-                self.scanner.read(input.name, &mut &plain[..])?;
-                plain.clear();
+        let (Self { settings, scanner, labels, .. }, name) = (self, input.name);
+        let mut plain = next_part(input, records, settings, labels)?;
+        while !plain.is_empty() && !scanner.is_full() {
+            let mut scanned = Ok(());
+            let next = rayon::in_place_scope(|scope| {
+                scope.spawn(|_| scanned = scanner.read(name, &mut &plain[..]));
+                next_part(input, records, settings, labels)
+            });
+            scanned?;
+            if !scanner.is_full() {
+                plain = next?;
             }
         }
-        self.scanner.read(input.name, &mut &plain[..])
+        Ok(())
     }
 
     pub fn finish(self) -> Result<Corpus> {
@@ -116,4 +105,32 @@ impl<'a> CorpusReader<'a> {
         }
         Ok(corpus)
     }
+}
+
+/// The plain text of the next records, whose labels are added to `labels`. Empty at the end.
+fn next_part(
+    input: &mut Input,
+    records: &mut dyn Records,
+    settings: &TextSettings,
+    labels: &mut Labels,
+) -> Result<Vec<u8>> {
+    const PART_BYTES: usize = 1 << 17;
+    let end: &[u8] = match settings.boundary {
+        Boundary::Line => b"\n",
+        Boundary::BlankLine => b"\n\n",
+    };
+    let (mut record, mut plain) = (Record::default(), Vec::new());
+    while plain.len() < PART_BYTES && records.next(input, &mut record)? {
+        if settings.has_labels() && !record.text.iter().all(|&byte| is_separator(byte)) {
+            labels.push(&record.labels);
+        }
+        if settings.has_labels() || settings.whole_records {
+            let unbroken = |byte: u8| if matches!(byte, b'\n' | b'\r') { b' ' } else { byte };
+            record.text.iter_mut().for_each(|byte| *byte = unbroken(*byte));
+        }
+        plain.append(&mut record.text);
+        plain.extend(end);
+        record.labels.clear();
+    }
+    Ok(plain)
 }

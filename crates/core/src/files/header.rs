@@ -1,5 +1,7 @@
 //! What in a table is not data: titles, headers, comments and empty rows. Every reader asks here.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::number;
 
 /// A header may have this many lines of title above it.
@@ -88,4 +90,13 @@ pub fn is_empty_row(line: &str) -> bool {
 pub fn is_comment(line: &str) -> bool {
     let rest = line.trim_start_matches(is_padding).strip_prefix('#');
     rest.is_some_and(|rest| rest.trim_start_matches('#').starts_with(' '))
+}
+
+/// Equal for the ways in which people type one label or section, such as `Sport` and `sport.`
+pub fn name_key(name: &str) -> String {
+    let key = name.nfkc().collect::<String>().to_lowercase();
+    key.strip_suffix('.')
+        .filter(|rest| rest.ends_with(char::is_alphabetic))
+        .unwrap_or(&key)
+        .to_owned()
 }

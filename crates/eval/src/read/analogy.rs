@@ -1,7 +1,7 @@
 //! Google's layout (`: section`, then four words a row), the same as a table with a column of
 //! sections, and that of BATS (a relation a file).
 
-use embed_core::files::header::{Heading, MAX_TITLE_LINES, counts_columns, is_padding};
+use embed_core::files::header::{Heading, MAX_TITLE_LINES, counts_columns, is_padding, name_key};
 use embed_core::files::number;
 use hashbrown::{HashMap, HashSet};
 
@@ -38,7 +38,20 @@ fn header<'g>(grid: &'g Grid, numbered: &[usize]) -> Option<&'g Row<'g>> {
         |cell: &str| grid.has_separator() || cell.chars().filter(|c| c.is_alphabetic()).count() > 1;
     let are_terms = terms().all(|cell| Heading::Term.is_in(cell)) || counts_columns(terms());
     let names_a_number = numbered.iter().any(|&column| number(row.cell(column)).is_none());
-    (names_a_number || (are_terms && terms().all(is_word))).then_some(row)
+    (names_a_number || (are_terms && terms().all(is_word)) || numbered_terms(row).is_some())
+        .then_some(row)
+}
+
+/// The columns that a header calls `word1` to `word4`, in that order.
+fn numbered_terms(header: &Row) -> Option<Vec<usize>> {
+    let is_term = |&column: &usize| {
+        header.cell(column).to_lowercase().starts_with("wor")
+            && header.cell(column).ends_with(char::is_numeric)
+    };
+    let mut columns: Vec<usize> = (0..header.cells.len()).filter(is_term).collect();
+    columns.sort_by_key(|&column| header.cell(column));
+    (columns.len() == 4 && counts_columns(columns.iter().map(|&column| header.cell(column))))
+        .then_some(columns)
 }
 
 impl Columns {
@@ -65,12 +78,13 @@ impl Columns {
         let sections: Vec<usize> = columns.iter().copied().filter(is_section).collect();
         let section = if let [only] = sections[..] { Some(only) } else { None };
         columns.retain(|&column| Some(column) != section);
-        if let Some(chosen) = chosen {
-            columns = chosen.iter().map(|column| column - 1).collect();
-        }
-        let is_table = chosen.is_some() || has_index || section.is_some();
+        let named = chosen
+            .map(|chosen| chosen.iter().map(|column| column - 1).collect())
+            .or_else(|| numbered_terms(header?));
+        columns = named.clone().unwrap_or(columns);
+        let is_table = named.is_some() || has_index || section.is_some();
         let is_rated =
-            chosen.is_none() && columns.iter().any(|&column| number(&cells[column]).is_some());
+            named.is_none() && columns.iter().any(|&column| number(&cells[column]).is_some());
         Self {
             section: section.filter(|section| !columns.contains(section)),
             words: columns.try_into().ok().filter(|_| is_table && !is_rated),
@@ -116,7 +130,10 @@ pub(super) fn read_questions(grid: &Grid, chosen: Option<&[usize]>) -> Option<Re
             columns.section.map(|column| row.cell(column).trim_start_matches([':', ' ']));
         name = in_column.filter(|name| !name.is_empty()).unwrap_or(name);
         let [a, a_star, b, b_star] = words;
-        let known = analogies.sections.iter().rposition(|section| section.name == name);
+        let spelled_so = analogies.sections.iter().rposition(|section| section.name == name);
+        let known = spelled_so.or_else(|| {
+            analogies.sections.iter().position(|section| name_key(&section.name) == name_key(name))
+        });
         let section = known.unwrap_or_else(|| {
             analogies.sections.push(Section { name: name.to_owned(), group: None });
             analogies.sections.len() - 1

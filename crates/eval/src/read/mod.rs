@@ -114,7 +114,8 @@ fn read_file(
             may_be_relation.then(|| analogy::read_relation(&grid)).flatten(),
         ];
         for reading in readings.into_iter().flatten() {
-            if reading.n_fitting > best.as_ref().map_or(0, |best| best.n_fitting) {
+            let rank = |reading: &Reading| (reading.n_fitting, reading.result.is_ok());
+            if rank(&reading) > best.as_ref().map_or((0, true), rank) {
                 best = Some(reading);
             }
         }

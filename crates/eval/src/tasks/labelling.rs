@@ -1,5 +1,6 @@
 //! Text classification. An item's value is the number of the label that it was given.
 
+use embed_core::files::header::name_key;
 use embed_core::{Table, Words};
 
 use super::{commonest, excerpt, text_of};
@@ -37,9 +38,13 @@ pub struct Labelling {
 
 impl Labelling {
     pub fn new(known: LabelledTexts, asked: LabelledTexts, classifier: Classifier) -> Result<Self> {
-        let mut labels = Words::default();
-        let classes: Vec<usize> =
-            known.labels.iter().chain(&asked.labels).map(|label| labels.insert(label)).collect();
+        let (mut keys, mut labels, mut classes) = (Words::default(), Words::default(), Vec::new());
+        for label in known.labels.iter().chain(&asked.labels) {
+            classes.push(keys.insert(name_key(&String::from_utf8_lossy(label)).as_bytes()));
+            if labels.len() < keys.len() {
+                labels.insert(label);
+            }
+        }
         let (n_known, mut counts) = (known.texts.len(), vec![0; labels.len()]);
         classes[..n_known].iter().for_each(|&class| counts[class] += 1);
         if classes[n_known..].iter().all(|&class| counts[class] == 0) {

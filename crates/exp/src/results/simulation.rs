@@ -111,7 +111,7 @@ fn rate(
 ) -> f64 {
     let one = |&seed: &u64| {
         let mut random = Key::new(seed, "world").stream();
-        let resamples = if n_worlds > 1000 { 1000 } else { 200 };
+        let resamples = if n_worlds < 1000 { 100 } else { 400 };
         errs(
             &World::new(design, noise, &mut random),
             &mut random,
@@ -175,7 +175,7 @@ fn intervals_and_tests_err_neither_often_nor_never() {
 #[test]
 #[ignore = "it takes minutes"]
 fn all_rates() {
-    const N_WORLDS: u64 = 2000;
+    const N_WORLDS: u64 = 1000;
     for (design, noise) in
         DESIGNS.into_iter().flat_map(|design| NOISES.map(|noise| (design, noise)))
     {

@@ -78,7 +78,7 @@ fn text_classification_reads_tables_as_people_save_them() {
         ["pet", "The cat, a dog"],
         ["pet", "cats"],
         ["act", "it runs"],
-        ["pet", "two dogs"],
+        ["Pet", "two dogs"],
         ["act", "It sleeps."],
     ];
     let test = [

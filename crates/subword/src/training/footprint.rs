@@ -103,7 +103,8 @@ impl Footprint {
         }
         let rows = n_rows * 4 * settings.dim.next_multiple_of(16) as u64;
 
-        // Bytes for each thing in the lists and maps, measured, with the slack of their growth.
+        // Bytes for each thing in the lists and maps, with the slack of their growth. `docs/limits.md`
+        // says how the sum compares with real peaks.
         let per_use = if settings.init.is_some() { 40 } else { 28 };
         let per_bucket =
             if settings.ngrams.as_ref().is_some_and(Ngrams::is_hashed) { 60 } else { 110 };

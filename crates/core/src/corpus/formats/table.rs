@@ -37,12 +37,14 @@ impl Table {
         while !input.is_whole && Sample::new(input, usual, layout).rows.len() < 10 {
             input.read_more()?;
         }
-        // Another separator needs a header, or in a CSV file evenly split rows, to speak for it.
+        // Another separator needs a header or evenly split rows to speak for it, and in a TSV file all rows.
         let evidence = |sample: &Sample| {
             let names_text =
                 sample.header().is_some_and(|header| Heading::Text.find(header).is_some());
             let has_header = sample.header().is_some_and(|header| header.len() > 1);
-            let counts = format == Format::Csv || sample.separator == usual;
+            let counts = format == Format::Csv
+                || sample.separator == usual
+                || sample.n_even_rows() == sample.rows.len().max(3);
             (names_text, has_header, if counts { sample.n_even_rows() } else { 0 })
         };
         let mut best = Sample::new(input, usual, layout);
