@@ -26,6 +26,9 @@ pub(crate) struct Resamples {
     by_units: Vec<Vec<f64>>,
     /// Empty unless items have two units.
     by_items: Vec<Vec<f64>>,
+    /// Where n units all meet each other, each is measured against a mean that holds it, and the
+    /// variance that units cause comes out 3/n too low. This factor makes up for that.
+    few_units: f64,
 }
 
 /// One draw fewer than a stratum has members, scaled up, so that small strata vary enough.
@@ -98,7 +101,11 @@ impl Bootstrap {
         let by_items =
             |index| statistics(&draw(&self.weight_strata, self.weights.len(), key("items", index)));
         let has_two = self.weights.iter().any(|[a, b]| a != b);
+        let strata = self.unit_strata.iter().filter(|stratum| !stratum.is_empty());
+        let usual_size =
+            (strata.clone().map(Vec::len).sum::<usize>() as f64 / strata.count() as f64).max(6.0);
         Resamples {
+            few_units: if has_two { usual_size / (usual_size - 3.0) } else { 1.0 },
             by_units: (0..settings.resamples).into_par_iter().map(by_units).collect(),
             by_items: (0..if has_two { settings.resamples } else { 0 })
                 .into_par_iter()
@@ -122,7 +129,22 @@ impl Resamples {
     /// The variance of a function of the statistics: as estimated, and the least that it can be.
     pub fn variance(&self, of: impl Fn(&[f64]) -> f64) -> [f64; 2] {
         let of_items = variance(&defined(&self.by_items, &of));
-        [variance(&defined(&self.by_units, &of)) - 2.0 * of_items, of_items]
+        let of_units = variance(&defined(&self.by_units, &of)) - 3.0 * of_items;
+        [self.few_units * of_units + of_items, of_items]
+    }
+
+    /// The variance of one statistic less one of `other`.
+    pub fn less(&self, own: usize, other: &Self, theirs: usize) -> Option<f64> {
+        let differences = |ours: &[Vec<f64>], others: &[Vec<f64>]| {
+            ours.iter().zip(others).map(|(a, b)| vec![a[own] - b[theirs]]).collect::<Vec<_>>()
+        };
+        let both = Self {
+            by_units: differences(&self.by_units, &other.by_units),
+            by_items: differences(&self.by_items, &other.by_items),
+            few_units: self.few_units,
+        };
+        let [estimated, least] = both.variance(|values| values[0]);
+        (both.by_units.len() > 1).then_some(estimated.max(least))
     }
 
     /// The resampled values of that function, in order, spread around `actual` by its variance.
@@ -131,7 +153,7 @@ impl Resamples {
         let too_much = variance(&values);
         if !self.by_items.is_empty() && too_much > 0.0 {
             let [estimated, least] = self.variance(&of);
-            let share = (estimated.max(least) / too_much).sqrt().min(1.0);
+            let share = (estimated.max(least) / too_much).sqrt();
             values.iter_mut().for_each(|value| *value = actual + share * (*value - actual));
         }
         values.sort_by(f64::total_cmp);

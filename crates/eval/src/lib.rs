@@ -38,7 +38,7 @@ pub use embed_core::Words;
 pub use error::{Error, Result};
 pub use linear::principal_coordinates;
 pub use paired::{PairedTest, item_variance, paired_test};
-pub use score::{BASELINE, Score, frequency_bands, scores, section, values};
+pub use score::{BASELINE, Resampled, Score, frequency_bands, scores, section, values};
 pub use settings::{Method, Oov, Settings};
 pub use space::{Neighbour, Paragraphs, Space, UnknownWords};
 pub use units::{Half, Units};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::bootstrap::{Bootstrap, interval};
+use crate::bootstrap::{Bootstrap, Resamples, interval};
 use crate::{Benchmark, Half, Outcome, Part, Settings};
 
 /// The metric that says what always giving the commonest label would score.
@@ -91,49 +91,80 @@ pub(crate) fn defined(value: f64) -> Option<f64> {
     (!value.is_nan()).then_some(value)
 }
 
+/// Every score as the mean of several models that answer the same items, under the same resamples.
+pub struct Resampled {
+    /// With their intervals. The first is the main metric of the whole.
+    pub scores: Vec<Score>,
+    /// For each score, its place among the resampled values.
+    places: Vec<usize>,
+    resamples: Resamples,
+}
+
+impl Resampled {
+    /// # Panics
+    /// Without a model.
+    pub fn new(benchmark: &Benchmark, models: &[&[Outcome]], settings: &Settings) -> Self {
+        let (task, outcomes) = (&benchmark.task, models[0]);
+        let (parts, metrics) = (parts(benchmark, outcomes, settings), task.metrics(settings));
+        let bootstrap = Bootstrap::new(&benchmark.units, |item| outcomes[item].value.is_some());
+        let mut measurers = Vec::new();
+        for outcomes in models {
+            let answered =
+                parts.iter().map(|part| bootstrap.answered(part.items.iter().copied(), outcomes));
+            measurers.extend(answered.map(|items| task.measurer(&items, settings)));
+        }
+        let means = |weights: &[f64]| {
+            let (mut values, n_values) = (Vec::new(), parts.len() * metrics.len());
+            measurers.iter().for_each(|measure| measure(weights, &mut values));
+            let mean = |at: usize| {
+                values[at..].iter().step_by(n_values).sum::<f64>() / models.len() as f64
+            };
+            (0..n_values).map(mean).collect::<Vec<_>>()
+        };
+        let (values, resamples) = (means(&bootstrap.even()), bootstrap.run(settings, means));
+
+        let (mut scores, mut places) = (Vec::new(), Vec::new());
+        for (part, first) in parts.iter().zip((0..).step_by(metrics.len())) {
+            let count = |test: fn(&Outcome) -> bool| {
+                part.items.iter().filter(|&&item| test(&outcomes[item])).count()
+            };
+            let (answered, in_vocab) =
+                (count(|outcome| outcome.value.is_some()), count(|outcome| outcome.in_vocab));
+            for (metric, at) in metrics
+                .iter()
+                .zip(first..)
+                .filter(|(metric, _)| part.pools_sections || !metric.is_over_sections)
+            {
+                let value = defined(values[at]);
+                let interval =
+                    value.and_then(|value| interval(&resamples.spread(value, |values| values[at])));
+                places.push(at);
+                scores.push(Score {
+                    benchmark: benchmark.name.clone(),
+                    section: part.name.clone(),
+                    metric: metric.name.clone(),
+                    value,
+                    answered,
+                    in_vocab,
+                    total: part.items.len(),
+                    ci_low: interval.map(|[low, _]| low),
+                    ci_high: interval.map(|[_, high]| high),
+                });
+            }
+        }
+        Self { scores, places, resamples }
+    }
+
+    /// The variance that the choice of items gives the difference of two of [`Self::scores`], by their
+    /// indices. `other` must have the same items and seed. `None` without resamples.
+    pub fn variance_against(&self, own: usize, other: &Self, theirs: usize) -> Option<f64> {
+        self.resamples.less(self.places[own], &other.resamples, other.places[theirs])
+    }
+}
+
 /// Every metric on the whole benchmark and on each part. The first is the main metric of the whole.
 pub fn scores(benchmark: &Benchmark, outcomes: &[Outcome], settings: &Settings) -> Vec<Score> {
-    let (task, parts) = (&benchmark.task, parts(benchmark, outcomes, settings));
-    let bootstrap = Bootstrap::new(&benchmark.units, |item| outcomes[item].value.is_some());
-    let measurer = |part: &Part| {
-        task.measurer(&bootstrap.answered(part.items.iter().copied(), outcomes), settings)
-    };
-    let measurers: Vec<_> = parts.iter().map(measurer).collect();
-    let all_values = |weights: &[f64]| {
-        let mut values = Vec::new();
-        measurers.iter().for_each(|measure| measure(weights, &mut values));
-        values
-    };
-    let (values, resamples) = (all_values(&bootstrap.even()), bootstrap.run(settings, all_values));
-
-    let (metrics, mut scores) = (task.metrics(settings), Vec::new());
-    for (part, first) in parts.iter().zip((0..).step_by(metrics.len())) {
-        let count = |test: fn(&Outcome) -> bool| {
-            part.items.iter().filter(|&&item| test(&outcomes[item])).count()
-        };
-        let (answered, in_vocab) =
-            (count(|outcome| outcome.value.is_some()), count(|outcome| outcome.in_vocab));
-        for (metric, at) in metrics.iter().zip(first..) {
-            if metric.is_over_sections && !part.pools_sections {
-                continue;
-            }
-            let value = defined(values[at]);
-            let interval =
-                value.and_then(|value| interval(&resamples.spread(value, |values| values[at])));
-            scores.push(Score {
-                benchmark: benchmark.name.clone(),
-                section: part.name.clone(),
-                metric: metric.name.clone(),
-                value,
-                answered,
-                in_vocab,
-                total: part.items.len(),
-                ci_low: interval.map(|[low, _]| low),
-                ci_high: interval.map(|[_, high]| high),
-            });
-        }
-    }
-    scores
+    Resampled::new(benchmark, &[outcomes], settings).scores
 }
 
 /// The same without intervals, which is quick.

@@ -18,7 +18,7 @@ use toml::Value;
 use crate::Result;
 pub use key::{DataName, KeyType, Keyed, Reach, Stage};
 use keys::KEYS;
-pub use keys::{AxisScale, FigureKind, Items, Keys};
+pub use keys::{AxisScale, FigureKind, Items, Keys, Width};
 pub use kind::Kind;
 use parse::Assignment;
 pub use reference::reference;
@@ -65,6 +65,8 @@ pub struct Config {
     pub(crate) variants: Vec<Variant>,
     pub(crate) exclusions: Vec<Exclusion>,
     pub(crate) outside: Vec<Outside>,
+    /// What reports call keys, values, variants, benchmarks, sections and metrics.
+    pub(crate) labels: indexmap::IndexMap<String, String>,
 }
 
 impl Config {
@@ -99,6 +101,21 @@ impl Config {
             self.add(parse::argument(argument)?)?;
         }
         Ok(self)
+    }
+
+    /// The same for a finished study, where only its look can change.
+    pub(crate) fn restyled(self, arguments: &[String]) -> Result<Self> {
+        let keys = self.keys();
+        for argument in arguments {
+            let Assignment { path, place, .. } = parse::argument(argument)?;
+            let name = path.join(".");
+            let is_look = ["plot", "labels"].contains(&path[0].as_str())
+                || name == keys.study.question.name();
+            if !is_look || name == keys.plot.words.name() {
+                return Err(place.error("a report takes study.question, [labels] and [plot] but for plot.words; for this key, run the study again"));
+            }
+        }
+        self.with_arguments(arguments)
     }
 
     /// The keys outside the sweep and the variants.
@@ -175,7 +192,7 @@ impl Config {
     fn add(&mut self, Assignment { path, value, place }: Assignment) -> Result<()> {
         let is_empty = value.as_table().is_some_and(toml::Table::is_empty);
         let is_section = |name: &str| {
-            ["sweep", "variants", "outside"].contains(&name)
+            ["sweep", "variants", "outside", "labels"].contains(&name)
                 || KEYS.iter().any(|key| key.name.split('.').next() == Some(name))
         };
         match (path[0].as_str(), &path[1..]) {
@@ -207,6 +224,11 @@ impl Config {
                 self.outside.retain(|earlier| earlier.name != *name);
                 self.outside.push(Outside { name: name.clone(), files, place });
             }
+            ("labels", names @ [_, ..]) => {
+                let label =
+                    value.as_str().ok_or_else(|| place.error("a label is text in quotes"))?;
+                self.labels.insert(names.join("."), label.into());
+            }
             ("exclude", []) => {
                 for rule in items(&value) {
                     let mut exclusion = Vec::new();
@@ -214,8 +236,8 @@ impl Config {
                     self.exclusions.push(exclusion);
                 }
             }
-            ("sweep" | "variants" | "outside" | "exclude" | "extends", _) => {
-                return Err(place.error("expected [sweep], [variants.NAME], [outside] or [[exclude]] with keys below, or extends at the top of a file"));
+            ("sweep" | "variants" | "outside" | "labels" | "exclude" | "extends", _) => {
+                return Err(place.error("expected [sweep], [variants.NAME], [outside], [labels] or [[exclude]] with keys below, or extends at the top of a file"));
             }
             _ => {
                 let setting = Setting::new(&path.join("."), &value, &place)?;

@@ -74,7 +74,8 @@ pub fn argument(argument: &str) -> Result<Assignment> {
         Error::invalid(format!("--set {argument}: expected KEY=VALUE, as in --set model.dim=300"))
     })?;
     let (name, text) = (name.trim().replace('"', ""), text.trim());
-    let is_textual = reference::position(&name).is_some_and(|index| KEYS[index].kind.is_textual());
+    let is_textual = name.starts_with("labels.")
+        || reference::position(&name).is_some_and(|index| KEYS[index].kind.is_textual());
     let lone = |text: &str| {
         let parsed = text
             .trim()

@@ -9,14 +9,15 @@ use super::values::rebase;
 use super::{Config, Setting};
 
 impl Config {
-    /// False for an unset key whose value follows from the number of trials or from `train.init`.
+    /// False for an unset key whose value follows from the shape of the study or from `train.init`.
     pub(crate) fn states(&self, setting: &Setting) -> bool {
         let keys = self.keys();
         let is_start = |other: &Arc<Setting>| {
             other.key().name == keys.train.init.name() && !other.is_default()
         };
         let has_start = self.base.iter().chain(self.varied()).any(is_start);
-        let follows = setting.key().name == keys.output.keep_models.name()
+        let follows = [keys.output.keep_models.name(), keys.study.items.name()]
+            .contains(&setting.key().name.as_str())
             || (setting.key().is_inherited && has_start);
         setting.is_set() || !follows
     }
@@ -59,6 +60,9 @@ impl Config {
                 .map(|file| rebase(file, &outside.place.folder, folder))
                 .collect();
             section_of(&mut top, "outside").insert(outside.name.clone(), files.into());
+        }
+        for (name, label) in &self.labels {
+            section_of(&mut top, "labels").insert(name.clone(), label.as_str().into());
         }
         if !self.exclusions.is_empty() {
             let condition = |any: &Vec<Arc<Setting>>| {

@@ -59,6 +59,11 @@ pub fn schema() -> String {
     let path = json!({ "type": "string" });
     for (name, mut value, help) in [
         ("extends", path.clone(), "A config to start from."),
+        (
+            "labels",
+            json!({ "type": "object" }),
+            "What reports call keys, values, variants and benchmarks.",
+        ),
         ("sweep", sweep, "Keys with the values to try. Keys joined by commas vary together."),
         ("variants", by_name(table(varying(), |value| value)), "Named sets of keys to compare."),
         (

@@ -264,7 +264,11 @@ impl Lab {
             ("summary.csv".into(), summary.to_csv()?),
             Provenance::here()?.output()?,
         ];
-        outputs.extend(crate::report::render(&tables::figure(&race, &laps))?);
+        outputs.extend(crate::report::render(
+            "race",
+            &tables::figure(&race, &laps),
+            crate::config::Width::Page,
+        )?);
         written.replace(&outputs)?;
         Ok(summary)
     }

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::{Lap, Laps, Race};
-use crate::report::figure::{Figure, Marks, Panel, Point};
+use crate::report::figure::{Figure, Marks, Panel, Point, Style};
 use crate::tables::{Sheet, cell};
 
 fn measure_columns(race: &Race) -> Vec<&str> {
@@ -84,8 +84,8 @@ pub fn figure(race: &Race, laps: &Laps) -> Figure {
         Some(Point {
             x: times(laps)[1].max(0.01),
             y: mean_score(laps, 0)?,
-            label: trainer.replace("subword-lab-", ""),
-            colour: trainers.get_index_of(trainer)?,
+            label: String::new(),
+            style: Style::nth(trainers.get_index_of(trainer)?),
         })
     };
     let panel = |case: &String| {
@@ -95,16 +95,19 @@ pub fn figure(race: &Race, laps: &Laps) -> Figure {
         };
         Panel {
             title: case.clone(),
-            x_label: "seconds for the whole process (log scale)".into(),
+            subtitle: String::new(),
+            x_label: "Whole process (s)".into(),
             y_label: measure.into(),
             marks,
         }
     };
-    let legend = trainers.iter().map(|&trainer| trainer.to_owned()).collect();
+    let keys =
+        trainers.iter().enumerate().map(|(at, &trainer)| (trainer.to_owned(), Style::nth(at)));
     Figure {
         name: "time".into(),
-        title: "Time against quality".into(),
+        caption: "Scores against the median time of each trainer, on a logarithmic axis.".into(),
         panels: race.cases.keys().map(panel).collect(),
-        legend,
+        legend: vec![keys.collect()],
+        n_abreast: None,
     }
 }

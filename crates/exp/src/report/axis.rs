@@ -10,7 +10,7 @@ pub struct Ruler {
     pub ticks: Vec<(f64, String)>,
 }
 
-fn tick_text(value: f64) -> String {
+pub fn tick_text(value: f64) -> String {
     let plain = |value: f64| {
         format!("{value:.6}")
             .trim_end_matches('0')
@@ -20,7 +20,9 @@ fn tick_text(value: f64) -> String {
     };
     match value.abs() {
         size if size < 1e-12 => "0".into(),
-        size if size < 1e-3 => format!("{:e}", format!("{value:.3e}").parse().unwrap_or(value)),
+        size if size < 1e-3 => {
+            format!("{:e}", format!("{value:.3e}").parse().unwrap_or(value)).replace('-', "−")
+        }
         size if size >= 1e6 => plain(value / 1e6) + "M",
         size if size >= 1e4 => plain(value / 1e3) + "k",
         _ => plain(value),
@@ -28,8 +30,8 @@ fn tick_text(value: f64) -> String {
 }
 
 impl Ruler {
-    /// Covers `values` with a margin. A log axis needs them all above zero.
-    pub fn new(values: impl IntoIterator<Item = f64>, log: bool) -> Self {
+    /// Covers `values` with a margin, on `length` points. A log axis needs them all above zero.
+    pub fn new(values: impl IntoIterator<Item = f64>, log: bool, length: f64) -> Self {
         let spaced = values.into_iter().map(|value| if log { value.log10() } else { value });
         let [low, high] =
             spaced
@@ -53,10 +55,31 @@ impl Ruler {
                 .collect()
         } else {
             let [low, high] = range.map(|end| if log { 10f64.powf(end) } else { end });
-            RangedCoordf64::from(low..high).key_points(7usize)
+            RangedCoordf64::from(low..high).key_points(((length / 20.0) as usize).clamp(4, 7))
         };
         axis.set_ticks(&ticks);
+        if !log {
+            axis.even_decimals();
+        }
         axis
+    }
+
+    /// `0.50, 0.55` for `0.5, 0.55`.
+    fn even_decimals(&mut self) {
+        let n_decimals =
+            |label: &str| label.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+        if self.ticks.iter().all(|(_, label)| !label.contains(char::is_alphabetic)) {
+            let most = self.ticks.iter().map(|(_, label)| n_decimals(label)).max().unwrap_or(0);
+            self.ticks
+                .iter_mut()
+                .for_each(|(tick, label)| *label = super::names::number(*tick, most));
+        }
+    }
+
+    /// For the places 0, 1, 2 and so on.
+    pub fn of_names(names: &[String]) -> Self {
+        let ticks = (0..).map(f64::from).zip(names.iter().cloned()).collect();
+        Self { log: false, range: [-0.5, names.len() as f64 - 0.5], ticks }
     }
 
     pub fn set_ticks(&mut self, ticks: &[f64]) {

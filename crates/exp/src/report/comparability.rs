@@ -58,7 +58,6 @@ fn shrunk(view: &View, rows: &[&SummaryRow]) -> Option<String> {
     if n_shared as f64 >= FAIR_SHARE * most as f64 {
         return None;
     }
-    let varying = view.varying();
     let culprits = answered
         .iter()
         .filter(|&(_, &count)| FAIR_SHARE * count as f64 <= fewest as f64 && count < most);
@@ -67,7 +66,7 @@ fn shrunk(view: &View, rows: &[&SummaryRow]) -> Option<String> {
     let mut names: Vec<String> = culprits
         .iter()
         .take(MOST_NAMED)
-        .map(|(labels, _)| view.describe(labels, &varying))
+        .map(|(labels, _)| format!("“{}”", view.setting(labels)))
         .collect();
     if culprits.len() > MOST_NAMED {
         names.push(format!("{} more", culprits.len() - MOST_NAMED));

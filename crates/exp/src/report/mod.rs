@@ -1,24 +1,35 @@
 //! Figures and reports, made from a folder's CSV files and its resolved config alone.
 
 mod axis;
-mod canvas;
+mod citations;
 mod comparability;
 mod document;
-mod draw;
 pub mod figure;
 mod figures;
+mod findings;
+mod latex;
+mod layout;
+mod markup;
 mod methods;
+mod names;
 mod notes;
+mod paint;
+mod paper_table;
+mod plot;
+mod side_by_side;
+mod style;
 mod tables;
 mod view;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use crate::config::Width;
 use crate::results::folder::{Output, REPORT, Written};
-use crate::tables::{Sheet, Tables};
+use crate::tables::{RUNS_FILE, Sheet, Tables};
 use crate::{Lab, Result};
+use citations::Citations;
 use document::Block;
 use figure::Figure;
 use tables::Exhibit;
@@ -36,49 +47,114 @@ pub struct Report {
 /// Longer tables are left to the CSV files.
 const MOST_ROWS: usize = 200;
 
-/// The figure's SVG and PNG files, in that order.
-pub fn render(figure: &Figure) -> Result<[Output; 2]> {
-    let canvas = draw::draw(figure);
-    Ok([
-        (format!("{}.svg", figure.name), canvas.svg()?.into()),
-        (format!("{}.png", figure.name), canvas.png()?),
-    ])
+/// The figure as PDF, SVG and PNG, and as a LaTeX float with its caption.
+pub fn render(study: &str, figure: &Figure, width: Width) -> Result<[Output; 4]> {
+    let canvas = layout::draw(figure, width);
+    let files = [
+        ("pdf", canvas.pdf()?),
+        ("svg", canvas.svg().into()),
+        ("png", canvas.png()?),
+        ("tex", latex::figure(study, figure, width).into()),
+    ];
+    Ok(files.map(|(extension, content)| (format!("{}.{extension}", figure.name), content)))
 }
 
 impl Lab {
     /// Writes the figures and reports of a results folder.
     pub fn report(&self, folder: &Path) -> Result<Report> {
-        let view = View::read(folder)?;
-        let figures = figures::choose(&view);
-        let pictures: Vec<[Output; 2]> = figures.par_iter().map(render).collect::<Result<_>>()?;
-        let methods = view.config.as_ref().map(methods::paragraph);
-        let notes = notes::notes(&view);
+        self.restyle(folder, &[])
+    }
 
-        let opening = view.keys.study.question.given().into_iter().chain(notes.clone());
-        let mut blocks: Vec<Block> = opening.map(Block::Paragraph).collect();
+    /// The same with another look. `arguments` are `KEY=VALUE` of `[plot]` and `[labels]`.
+    pub fn restyle(&self, folder: &Path, arguments: &[String]) -> Result<Report> {
+        let view = View::read(folder, arguments)?;
+        let mut citations = Citations::default();
+        let methods = Vec::from_iter(methods::paragraph(&view, &mut citations));
+        self.write_report(notes::notes(&view), view, methods, &citations, folder)
+    }
+
+    /// Writes one report into `out` that shows the folders side by side, such as one study in three languages.
+    pub fn report_together(
+        &self,
+        folders: &[PathBuf],
+        out: &Path,
+        arguments: &[String],
+    ) -> Result<Report> {
+        ensure!(!folders.is_empty(), "name a results folder");
+        ensure!(
+            !out.join(RUNS_FILE).exists(),
+            "{} holds a study's own report; choose another folder with --out",
+            out.display()
+        );
+        let views: Vec<View> =
+            folders.iter().map(|folder| View::read(folder, arguments)).collect::<Result<_>>()?;
+        let (mut citations, mut methods, mut notes) =
+            (Citations::default(), Vec::new(), Vec::new());
+        for view in &views {
+            let named = |text: String| format!("{}: {text}", view.names.variant(&view.name));
+            methods.extend(methods::paragraph(view, &mut citations).map(named));
+            notes.extend(notes::notes(view).into_iter().map(named));
+        }
+        let name = std::path::absolute(out)?
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        self.write_report(notes, side_by_side::joined(&views, name)?, methods, &citations, out)
+    }
+
+    fn write_report(
+        &self,
+        notes: Vec<String>,
+        view: View,
+        methods: Vec<String>,
+        citations: &Citations,
+        out: &Path,
+    ) -> Result<Report> {
+        view.unused_labels().for_each(|name| {
+            self.notice(format!("labels: nothing in this study is called `{name}`"))
+        });
+        let (figures, width) = (figures::choose(&view), *view.keys.plot.width);
+        let pictures = figures.par_iter().map(|figure| render(&view.name, figure, width));
+        let mut outputs: Vec<Output> =
+            pictures.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let table = paper_table::paper_table(&view, MOST_ROWS);
+        outputs.push(("table.tex".into(), latex::table(&view.name, &table, width).into()));
+        if !methods.is_empty() {
+            outputs.push(("methods.txt".into(), (methods.join("\n\n") + "\n").into()));
+            outputs.push(("references.bib".into(), citations.bibtex().into()));
+        }
+
+        // The answer comes first.
+        let mut figures = figures.into_iter().map(|figure| Block::Figure {
+            svgs: [Width::Page, Width::Column].map(|width| layout::draw(&figure, width).svg()),
+            name: figure.name,
+            caption: figure.caption,
+        });
+        let mut blocks = Vec::from_iter(view.keys.study.question.given().map(Block::Paragraph));
+        blocks.extend(figures.next());
+        blocks.extend(
+            Some(findings::findings(&view))
+                .filter(|sentences| !sentences.is_empty())
+                .map(Block::List),
+        );
+        let sections = [
+            ("Before you rely on this", notes.iter().cloned().map(Block::Paragraph).collect()),
+            ("Scores", Vec::from_iter((!table.columns.is_empty()).then_some(Block::Scores(table)))),
+            ("More figures", figures.collect()),
+            ("Methods", methods.into_iter().map(Block::Paragraph).collect()),
+        ];
+        for (heading, content) in sections.into_iter().filter(|(_, content)| !content.is_empty()) {
+            blocks.push(Block::Heading(heading.into()));
+            blocks.extend(content);
+        }
         blocks.extend(tables::exhibits(&view).into_iter().flat_map(exhibit_blocks));
-        if !figures.is_empty() {
-            blocks.push(Block::Heading("Figures".into()));
-        }
-        for (Figure { name, title, .. }, [(_, svg), _]) in figures.into_iter().zip(&pictures) {
-            blocks.push(Block::Figure {
-                name,
-                title,
-                svg: String::from_utf8_lossy(svg).into_owned(),
-            });
-        }
-        let mut outputs: Vec<Output> = pictures.into_iter().flatten().collect();
-        if let Some(methods) = methods {
-            outputs.push(("methods.txt".into(), format!("{methods}\n").into()));
-            blocks.extend([Block::Heading("Methods".into()), Block::Paragraph(methods)]);
-        }
-        let main_table = tables::main_table(&view);
-        outputs.push(("README.md".into(), document::markdown(&view.name, &blocks).into()));
-        outputs.push(("report.html".into(), document::html(&view.name, &blocks).into()));
-        outputs.push(("table.tex".into(), document::latex(&main_table).into()));
-        Written::new(folder, REPORT, self).replace(&outputs)?;
+        let title = view.names.variant(&view.name);
+        outputs.push(("README.md".into(), document::markdown(&title, &blocks).into()));
+        outputs.push(("report.html".into(), document::html(&title, &blocks).into()));
+        Written::new(out, REPORT, self).replace(&outputs)?;
         Ok(Report {
-            headlines: vec![main_table, tables::selection_table(&view)],
+            headlines: vec![tables::main_table(&view), tables::selection_table(&view)],
             notes,
             tables: view.tables,
         })
@@ -90,5 +166,9 @@ fn exhibit_blocks(Exhibit { heading, mut explanation, mut sheet }: Exhibit) -> [
         explanation += &format!(" The first {MOST_ROWS} rows are shown.");
         sheet.rows.truncate(MOST_ROWS);
     }
-    [Block::Heading(heading.into()), Block::Paragraph(explanation), Block::Table(sheet)]
+    [
+        Block::Heading(heading.into()),
+        Block::Paragraph(explanation),
+        Block::Table(sheet.without_empty_columns()),
+    ]
 }

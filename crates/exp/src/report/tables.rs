@@ -229,7 +229,14 @@ fn before_training(view: &View) -> Sheet {
             && view.is_headline(&row.measure)
     });
     let rows = rows.map(|row| {
-        (&row.labels, [view.title(&row.measure), row.measure.metric.clone(), rounded(row.compared)])
+        (
+            &row.labels,
+            [
+                format!("{}, {}", row.measure.title(), view.items(&row.measure)),
+                row.measure.metric.clone(),
+                rounded(row.compared),
+            ],
+        )
     });
     listing(view, ["benchmark", "metric", "value"], rows)
 }
@@ -276,7 +283,7 @@ pub fn exhibits(view: &View) -> Vec<Exhibit> {
         "Means with 95% t intervals. They cover seeds only, not the choice of text or of test items. Every section and metric is in summary.csv."
     };
     let all = [
-        ("Scores", scores, main_table(view)),
+        ("Scores with intervals", scores, main_table(view)),
         (
             "Best setting",
             "Chosen on the dev half; the mean is on the test half. A setting differs only if the difference stands against the noise of seeds and of items together, after Holm's correction. That takes two seeds.",

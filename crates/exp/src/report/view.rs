@@ -6,10 +6,12 @@ use std::path::Path;
 use indexmap::IndexSet;
 
 use super::figure::Value;
+use super::names::{Names, Unit};
+use super::style::Styles;
 use crate::Result;
 use crate::config::{Config, Keys};
 use crate::tables::readable::{MainMetrics, count_text};
-use crate::tables::{Basis, CONFIG_FILE, Labels, Measure, Tables, VARIANT};
+use crate::tables::{Basis, CONFIG_FILE, Labels, Measure, RunRow, SummaryRow, Tables};
 
 pub struct View {
     pub name: String,
@@ -24,6 +26,10 @@ pub struct View {
     /// Every section that has a score, under those metrics.
     pub scored: IndexSet<Measure>,
     pub main: MainMetrics,
+    pub names: Names,
+    pub styles: Styles,
+    /// The folders that are shown side by side; 1 for a study by itself.
+    pub n_folders: usize,
 }
 
 fn scored_measures(tables: &Tables, main: &MainMetrics, metrics: &[String]) -> IndexSet<Measure> {
@@ -76,7 +82,19 @@ fn migrate(tables: &mut Tables) {
             version: None,
         }
     };
-    tables.summary.iter_mut().for_each(|row| row.basis = basis(&row.labels, &row.measure));
+    let mut margins = HashMap::new();
+    for row in tables.scores.iter().rev() {
+        let eval::Score { value, ci_low, ci_high, .. } = row.score;
+        margins.insert(
+            (&row.labels, Measure::of(&row.score)),
+            [ci_low, ci_high].map(|end| Some(end? - value?)),
+        );
+    }
+    for row in &mut tables.summary {
+        row.basis = basis(&row.labels, &row.measure);
+        let margins = margins.get(&(&row.labels, row.measure.clone())).copied().unwrap_or_default();
+        [row.items_low, row.items_high] = margins.map(|margin| Some(row.score.mean? + margin?));
+    }
     tables.differences.iter_mut().for_each(|row| row.basis = basis(&row.labels, &row.measure));
     tables.epochs.iter_mut().for_each(|row| row.compared = row.value);
 }
@@ -98,15 +116,17 @@ pub fn items_text<'a>(bases: impl IntoIterator<Item = &'a Basis>) -> String {
 }
 
 impl View {
-    pub fn read(folder: &Path) -> Result<Self> {
+    /// `arguments` change its look, as typed after `--set`.
+    pub fn read(folder: &Path, arguments: &[String]) -> Result<Self> {
         let mut tables = Tables::read(folder)?;
         migrate(&mut tables);
         let record = folder.join(CONFIG_FILE);
         let config = if record.exists() { Some(Config::load(&record)?) } else { None };
-        let keys = config.clone().unwrap_or_default().keys();
+        let restyled = config.clone().unwrap_or_default().restyled(arguments)?;
+        let keys = restyled.keys();
         let main = MainMetrics::new(tables.scores.iter().map(|row| &row.score));
         let scored = scored_measures(&tables, &main, &keys.plot.metrics);
-        Ok(Self {
+        let view = Self {
             name: std::path::absolute(folder)?
                 .file_name()
                 .unwrap_or_default()
@@ -119,13 +139,110 @@ impl View {
             config,
             keys,
             tables,
-        })
+            names: Names(restyled.labels),
+            styles: Styles::default(),
+            n_folders: 1,
+        };
+        view.check_choices()?;
+        Ok(Self { styles: Styles::new(&view), ..view })
     }
 
-    /// The heading of a panel: what it shows, and on which items.
-    pub fn title(&self, measure: &Measure) -> String {
-        let rows = self.tables.summary.iter().filter(|row| row.measure == *measure);
-        format!("{}, {}", measure.title(), items_text(rows.map(|row| &row.basis)))
+    /// Refuses what `--set` asks for and the tables lack. A config's own were checked with its plan.
+    fn check_choices(&self) -> Result<()> {
+        let (plot, measures) =
+            (&self.keys.plot, || self.tables.summary.iter().map(|row| &row.measure));
+        let choices = [
+            (
+                &plot.benchmarks.setting,
+                plot.benchmarks.to_vec(),
+                measures().map(Measure::title).collect::<IndexSet<_>>(),
+            ),
+            (
+                &plot.metrics.setting,
+                plot.metrics.to_vec(),
+                measures().map(|measure| measure.metric.clone()).collect(),
+            ),
+            (
+                &plot.x.setting,
+                Vec::from_iter(plot.x.given()),
+                self.tables.columns.iter().cloned().collect(),
+            ),
+        ];
+        for (setting, chosen, known) in
+            choices.into_iter().filter(|(setting, ..)| setting.place.excerpt.is_none())
+        {
+            if !chosen.is_empty() && !chosen.iter().any(|name| known.contains(name)) {
+                let known = Vec::from_iter(known.into_iter().take(12)).join(", ");
+                return Err(setting
+                    .place
+                    .error(format!("{} has none of these; it has {known}", self.name)));
+            }
+        }
+        Ok(())
+    }
+
+    /// The names in `[labels]` that nothing here has.
+    pub fn unused_labels(&self) -> impl Iterator<Item = &String> {
+        let mut known = IndexSet::from([self.name.clone(), String::new()]);
+        for labels in &self.settings {
+            for (key, value) in self.tables.columns.iter().zip(labels.iter()) {
+                known.extend([key.clone(), value.clone(), format!("{key}={value}")]);
+            }
+        }
+        for Measure { benchmark, section, metric } in
+            self.tables.summary.iter().map(|row| &row.measure)
+        {
+            known.extend(benchmark.split(super::names::OF_FOLDER).map(str::to_owned));
+            known.extend([
+                benchmark.clone(),
+                section.clone(),
+                metric.clone(),
+                format!("{benchmark}/{section}"),
+            ]);
+        }
+        let is_key =
+            |name: &String| self.keys.values.iter().any(|setting| setting.key().name == *name);
+        self.names.0.keys().filter(move |name| !known.contains(*name) && !is_key(name))
+    }
+
+    /// What a measure rests on, in words.
+    pub fn items(&self, measure: &Measure) -> String {
+        items_text(
+            self.tables.summary.iter().filter(|row| row.measure == *measure).map(|row| &row.basis),
+        )
+    }
+
+    /// The most that a setting has.
+    pub fn n_seeds(&self) -> usize {
+        self.tables
+            .summary
+            .iter()
+            .map(|row| row.score.n)
+            .max()
+            .unwrap_or(self.tables.runs.len() / self.settings.len().max(1))
+    }
+
+    /// The settings of which a trial failed.
+    pub fn failed(&self) -> IndexSet<&Labels> {
+        self.tables
+            .runs
+            .iter()
+            .filter(|run| run.status != RunRow::OK)
+            .map(|run| &run.labels)
+            .collect()
+    }
+
+    /// The levels of a column, if all are numbers.
+    pub fn numbers(&self, column: usize) -> Option<Vec<f64>> {
+        self.levels(column).iter().map(|label| label.parse().ok()).collect()
+    }
+
+    /// Whether the two columns are one axis of the sweep.
+    pub fn vary_together(&self, columns: [usize; 2]) -> bool {
+        let mut axes = self.config.iter().flat_map(|config| &config.axes);
+        axes.any(|axis| {
+            columns.iter().all(|&column| axis.names().contains(&&*self.tables.columns[column]))
+        })
     }
 
     pub fn is_headline(&self, measure: &Measure) -> bool {
@@ -133,7 +250,7 @@ impl View {
     }
 
     pub fn is_single_trial(&self) -> bool {
-        self.tables.runs.len() == 1
+        self.tables.runs.len() == self.n_folders
     }
 
     /// The distinct labels of a column, in the order of the sweep.
@@ -152,25 +269,66 @@ impl View {
 
     /// A short name for a setting, from some of its columns.
     pub fn describe(&self, labels: &[String], columns: &[usize]) -> String {
-        let part =
-            |&column: &usize| match (self.tables.columns[column].as_str(), labels[column].as_str())
-            {
-                (_, "") => None,
-                (VARIANT, label) => Some(label.to_owned()),
-                (key, label) => Some(format!("{}={label}", key.rsplit('.').next().unwrap_or(key))),
-            };
-        columns.iter().filter_map(part).collect::<Vec<_>>().join(", ")
+        let named = columns.iter().filter(|&&column| !labels[column].is_empty());
+        let parts: Vec<String> = named
+            .map(|&column| self.names.key_and_value(&self.tables.columns[column], &labels[column]))
+            .collect();
+        if parts.is_empty() && !columns.is_empty() {
+            self.names.variant("")
+        } else {
+            parts.join(", ")
+        }
     }
 
-    /// The mean of each setting that has one.
+    /// The same from all the columns that vary.
+    pub fn setting(&self, labels: &[String]) -> String {
+        let mut columns = self.varying();
+        columns.retain(|&column| column > 0 || !self.styles.is_just_ours(labels));
+        self.describe(labels, &columns)
+    }
+
+    /// The mean of each setting that has one, in the unit that is shown.
     pub fn means(&self, measure: &Measure) -> Vec<(&Labels, Value)> {
+        /// On more items than this, they move a score little.
+        const FEW_ITEMS: usize = 1000;
+        let value = |row: &SummaryRow| {
+            let is_shown = row.basis.items < Some(FEW_ITEMS) || row.score.n < 2;
+            let over_items = row.items_low.zip(row.items_high).filter(|_| is_shown).map(Into::into);
+            let value = Value {
+                over_items,
+                ..Value::new(row.score.mean, row.score.ci_low, row.score.ci_high)?
+            };
+            Some(value.scaled(Unit::of(&measure.metric).factor))
+        };
         let rows = self.tables.summary.iter().filter(|row| row.measure == *measure);
-        rows.filter_map(|row| Some((&row.labels, Value::of(&row.score)?))).collect()
+        rows.filter_map(|row| Some((&row.labels, value(row)?))).collect()
     }
 
     /// The same of the differences from the baseline.
     pub fn differences(&self, measure: &Measure) -> Vec<(&Labels, Value)> {
+        let value =
+            |score: &crate::tables::OverSeeds| Value::new(score.mean, score.ci_low, score.ci_high);
         let rows = self.tables.differences.iter().filter(|row| row.measure == *measure);
-        rows.filter_map(|row| Some((&row.labels, Value::of(&row.difference)?))).collect()
+        rows.filter_map(|row| {
+            Some((&row.labels, value(&row.difference)?.scaled(Unit::of(&measure.metric).factor)))
+        })
+        .collect()
+    }
+
+    /// The setting that this one is compared with, from its name in `differences.csv`.
+    pub fn baseline(&self, name: &str) -> Option<&Labels> {
+        self.settings.iter().find(|labels| labels.join(" ").trim() == name)
+    }
+
+    /// What the settings are compared with, in words; `None` if they are not.
+    pub fn baseline_text(&self) -> Option<String> {
+        let names: IndexSet<&str> =
+            self.tables.differences.iter().map(|row| &*row.baseline).collect();
+        let first = self.baseline(names.first()?)?;
+        Some(if names.len() == 1 {
+            self.setting(first)
+        } else {
+            format!("{} at the same point of the sweep", self.describe(first, &[0]))
+        })
     }
 }

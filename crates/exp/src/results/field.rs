@@ -73,6 +73,10 @@ impl<'a> Field<'a> {
         Ok(field)
     }
 
+    pub fn by_setting(&self) -> Vec<&[Entrant<'a>]> {
+        self.entrants.chunk_by(|a, b| a.finished.trial.point == b.finished.trial.point).collect()
+    }
+
     /// At the end, or after an epoch.
     pub fn outcomes(
         &self,

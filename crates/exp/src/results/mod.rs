@@ -4,6 +4,7 @@ mod by_trial;
 pub mod earlier;
 mod field;
 pub mod folder;
+mod item_noise;
 mod over_seeds;
 pub mod provenance;
 mod selection;

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use super::Results;
 use super::field::Field;
-use super::statistics::{Estimate, estimate, holm};
+use super::item_noise::ItemNoise;
+use super::statistics::{Estimate, estimate, holm, p_over_seeds_and_items};
 use crate::Result;
 use crate::config::Items;
 use crate::tables::{
@@ -54,6 +55,35 @@ fn values<'a>(fields: impl Iterator<Item = &'a Field<'a>>, items: Items) -> Resu
     Ok(values)
 }
 
+/// For each of the values, the p of its difference from the highest mean of its measure. That one
+/// was picked by these very scores, so the correction is for all pairs of settings.
+fn against_the_best(values: &Values, noise: &ItemNoise) -> Vec<Option<f64>> {
+    let mut families: HashMap<_, Vec<(usize, f64)>> = HashMap::new();
+    for (at, ((_, measure), (by_seed, basis))) in values.iter().enumerate() {
+        families
+            .entry((measure, basis.version))
+            .or_default()
+            .extend(over_seeds(by_seed).mean.map(|mean| (at, mean)));
+    }
+    let mut p_values = vec![None; values.len()];
+    for ((measure, _), family) in families {
+        let Some(&(best, _)) = family.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)) else {
+            continue;
+        };
+        let point = |at: usize| values.get_index(at).expect("it was enumerated").0.0;
+        let p_of = |&(at, _): &(usize, f64)| {
+            let variance = noise
+                .variance_of_difference([at, best].map(point), measure)
+                .filter(|_| at != best)?;
+            let p = p_over_seeds_and_items(&differences(&values[at].0, &values[best].0), variance)?;
+            Some(p * family.len() as f64 / 2.0)
+        };
+        let adjusted = holm(&family.iter().map(p_of).collect::<Vec<_>>());
+        family.iter().zip(adjusted).for_each(|(&(at, _), p)| p_values[at] = p);
+    }
+    p_values
+}
+
 /// The main score of each setting on the shared items, for the benchmarks of `beside`.
 fn shared_rows(summary: &[SummaryRow], beside: &[SummaryRow]) -> Vec<SharedRow> {
     let mut main: HashMap<&str, &Measure> = HashMap::new();
@@ -79,23 +109,33 @@ impl Results<'_> {
         let other = if items == Items::Shared { Items::All } else { Items::Shared };
         let main = values(fields.iter(), items)?;
         let beside = values(fields.iter().filter(|field| field.is_uneven), other)?;
-        (tables.summary, tables.summary_beside) = (self.summary(&main), self.summary(&beside));
+        let (noise, none) = (ItemNoise::new(fields, items)?, ItemNoise::default());
+        (tables.summary, tables.summary_beside) =
+            (self.summary(&main, &noise), self.summary(&beside, &none));
         (tables.differences, tables.differences_beside) =
-            (self.differences(&main), self.differences(&beside));
+            (self.differences(&main, &noise), self.differences(&beside, &none));
         tables.shared = shared_rows(&tables.summary, &tables.summary_beside);
         Ok(())
     }
 
-    fn summary(&self, values: &Values) -> Vec<SummaryRow> {
-        let row = |((point, measure), (by_seed, basis)): (&(usize, Measure), &(BySeed, Basis))| {
-            SummaryRow {
-                labels: self.plan.points[*point].clone(),
-                measure: measure.clone(),
-                score: over_seeds(by_seed).into(),
+    fn summary(&self, values: &Values, noise: &ItemNoise) -> Vec<SummaryRow> {
+        let mut rows = Vec::new();
+        for ((of, (by_seed, basis)), p_best) in values.iter().zip(against_the_best(values, noise)) {
+            let score: OverSeeds = over_seeds(by_seed).into();
+            let [items_low, items_high] =
+                [0, 1].map(|end| Some(score.mean? + noise.margins(of)?[end]));
+            let labels = self.plan.points[of.0].clone();
+            rows.push(SummaryRow {
+                labels,
+                measure: of.1.clone(),
+                score,
                 basis: basis.clone(),
-            }
-        };
-        values.iter().map(row).collect()
+                items_low,
+                items_high,
+                p_best,
+            });
+        }
+        rows
     }
 
     /// For each setting, the one that it is compared with: the baseline variant at the same point
@@ -133,7 +173,7 @@ impl Results<'_> {
     }
 
     /// Holm's correction covers all settings under one benchmark, section and metric.
-    fn differences(&self, values: &Values) -> Vec<DifferenceRow> {
+    fn differences(&self, values: &Values, noise: &ItemNoise) -> Vec<DifferenceRow> {
         let baselines = self.baselines();
         let mut families: IndexMap<&Measure, Vec<DifferenceRow>> = IndexMap::new();
         for ((point, measure), (own, basis)) in values {
@@ -141,7 +181,9 @@ impl Results<'_> {
                 && let Some((theirs, their_basis)) = values.get(&(baseline, measure.clone()))
                 && basis.version == their_basis.version
             {
-                let difference = estimate(&differences(own, theirs));
+                let by_seed = differences(own, theirs);
+                let (difference, of_items) =
+                    (estimate(&by_seed), noise.variance_of_difference([*point, baseline], measure));
                 families.entry(measure).or_default().push(DifferenceRow {
                     labels: self.plan.points[*point].clone(),
                     baseline: self.plan.points[baseline].join(" ").trim().to_owned(),
@@ -150,12 +192,16 @@ impl Results<'_> {
                     p: difference.p_value,
                     p_holm: None,
                     basis: basis.clone(),
+                    p_with_items: of_items
+                        .and_then(|variance| p_over_seeds_and_items(&by_seed, variance)),
                 });
             }
         }
         for family in families.values_mut() {
             let adjusted = holm(&family.iter().map(|row| row.p).collect::<Vec<_>>());
             family.iter_mut().zip(adjusted).for_each(|(row, p)| row.p_holm = p);
+            let adjusted = holm(&family.iter().map(|row| row.p_with_items).collect::<Vec<_>>());
+            family.iter_mut().zip(adjusted).for_each(|(row, p)| row.p_with_items = p);
         }
         families.into_values().flatten().collect()
     }

@@ -8,9 +8,7 @@ use super::field::Entrant;
 use super::over_seeds::{BySeed, differences, over_seeds};
 use super::statistics::{holm, p_over_seeds_and_items};
 use crate::Result;
-use crate::tables::{Basis, BestRow};
-
-const SIGNIFICANCE: f64 = 0.05;
+use crate::tables::{Basis, BestRow, SIGNIFICANCE};
 
 pub struct Selection {
     pub rows: Vec<BestRow>,
@@ -110,10 +108,7 @@ impl Results<'_> {
         else {
             return Ok(None);
         };
-        let by_setting: Vec<&[Entrant]> = field
-            .entrants
-            .chunk_by(|a, b| a.finished.trial.point == b.finished.trial.point)
-            .collect();
+        let by_setting = field.by_setting();
         let runs_of = |setting: usize| {
             let run = |&entrant: &Entrant| {
                 Ok((

@@ -28,7 +28,7 @@ struct Noise {
     of_seeds: f64,
 }
 
-const DESIGNS: [Design; 3] = [Design::Similarity, Design::AllQuestions, Design::PairsOnce];
+const DESIGNS: [Design; 3] = [Design::AllQuestions, Design::PairsOnce, Design::Similarity];
 const NOISES: [Noise; 4] = [
     Noise { of_pairs: 0.0, of_seeds: 0.0 },
     Noise { of_pairs: 0.7, of_seeds: 0.0 },

@@ -90,7 +90,17 @@ rows! {
 
     MovedRow { trial: String, labels: Labels, seed: u64, moved: Movement }
 
-    SummaryRow { labels: Labels, measure: Measure, score: OverSeeds, basis: Basis }
+    SummaryRow {
+        labels: Labels,
+        measure: Measure,
+        score: OverSeeds,
+        basis: Basis,
+        /// The 95% interval of the mean over the choice of items.
+        items_low: Option<f64>,
+        items_high: Option<f64>,
+        /// Against the highest mean, over seeds and items, corrected for all pairs of settings.
+        p_best: Option<f64>,
+    }
 
     DifferenceRow {
         labels: Labels,
@@ -100,6 +110,8 @@ rows! {
         p: Option<f64>,
         p_holm: Option<f64>,
         basis: Basis,
+        /// As `p_holm`, but against the noise of the items too.
+        p_with_items: Option<f64>,
     }
 
     StabilityRow { labels: Labels, seed_pairs: usize, neighbour_overlap: f64 }
@@ -180,6 +192,9 @@ impl Measure {
         }
     }
 }
+
+/// A difference holds if its p is below this.
+pub const SIGNIFICANCE: f64 = 0.05;
 
 impl Basis {
     pub const SHARED: &str = "shared";

@@ -10,6 +10,7 @@ mod library;
 mod limits;
 mod models;
 mod probes;
+mod reports;
 mod slurm;
 mod stored;
 mod studies;

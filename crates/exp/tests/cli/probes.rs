@@ -67,7 +67,7 @@ fn a_probe_is_a_benchmark_like_any_other_in_a_study() {
     let lab = treebank();
     lab.configure("eval.benchmarks = 'ud'\nstudy.select = 'ud'\noutside.known = 'v.vec'");
     assert_says(&lab.ok("c.toml --out r"), &["ud/upos", "(accuracy, all 7 items, majority 0.571)"]);
-    assert_says(&lab.read("r/README.md"), &["ud/upos:unseen"]);
+    assert_says(&lab.read("r/README.md"), &["ud/upos:unseen", "Majority baseline"]);
 }
 
 #[test]

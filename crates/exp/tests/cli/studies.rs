@@ -192,16 +192,16 @@ fn reports_are_rebuilt_from_the_tables_and_keep_text_as_text() {
     assert_says(&lab.read("r/table.tex"), &["\n=1+1", "50\\%\\_\\$(x)"]);
     let files = ["report.html", "README.md", "effects.svg", "map.svg", "methods.txt"]
         .map(|name| format!("r/{name}"));
+    let pdf = || std::fs::read(lab.path("r/effects.pdf")).unwrap();
+    let first_pdf = pdf();
+    std::fs::remove_file(lab.path("r/effects.pdf")).unwrap();
     let before = files.each_ref().map(|name| lab.read(name));
     assert!(before.iter().all(|text| !text.contains("<script")));
-    assert_says(
-        &before[4],
-        &["model.dim = 16 or 8 or 9", "train.shuffle = true (fastText: false)"],
-    );
+    assert_says(&before[4], &["16, 8 or 9 dimensions", "30,000 tokens", "shuffles the text"]);
     files.iter().for_each(|name| std::fs::remove_file(lab.path(name)).unwrap());
     std::fs::remove_dir_all(lab.path("r/.trials")).unwrap();
     lab.ok("report r");
-    assert_eq!(files.map(|name| lab.read(&name)), before);
+    assert_eq!((files.map(|name| lab.read(&name)), pdf()), (before, first_pdf));
 }
 
 #[test]

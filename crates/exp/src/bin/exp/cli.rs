@@ -90,8 +90,17 @@ enum Command {
     Info { model: PathBuf },
     /// Show how far two models agree on neighbours, and which words moved most
     Compare(inspect::Compare),
-    /// Rebuild the figures and reports of a results folder from its CSV files
-    Report { dir: PathBuf },
+    /// Rebuild the figures and reports of a results folder from its CSV files, or show several side by side
+    Report {
+        #[arg(required = true, value_name = "DIR")]
+        dirs: Vec<PathBuf>,
+        /// Change a key of [plot] or [labels], as in --set plot.width=column
+        #[arg(long, value_name = "KEY=VALUE")]
+        set: Vec<String>,
+        /// The folder of a joint report [default: beside the first, as A+B]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
     /// Retrain a results folder and check that its model hashes and scores match
     Verify(repeat::Verify),
     /// Retrain one trial of a results folder and keep its model
@@ -145,9 +154,9 @@ impl Command {
             Self::Analogy(command) => command.run::<3>(lab, out),
             Self::Info { model } => inspect::info(&exp::open(&model)?, out),
             Self::Compare(command) => command.run(lab, out),
-            Self::Report { dir } => {
-                lab.report(&dir)?;
-                Ok(writeln!(out, "{}", dir.join("report.html").display())?)
+            Self::Report { dirs, set, out: folder } => {
+                let folder = report(lab, &dirs, &set, folder)?;
+                Ok(writeln!(out, "{}", folder.join("report.html").display())?)
             }
             Self::Verify(command) => command.run(lab, out),
             Self::Rebuild(command) => command.run(lab, out),
@@ -169,6 +178,17 @@ fn init(lab: &Lab, dir: &Path, out: &mut dyn Write) -> Result<()> {
     lab.write_examples(dir)?;
     let (exp, first) = (run::own_name(), quoted(dir.join("configs").join("sg_ns.toml")));
     Ok(writeln!(out, "The examples are in configs and experiments. Next:\n  {exp} {first}")?)
+}
+
+/// Returns the folder that it wrote to.
+fn report(lab: &Lab, dirs: &[PathBuf], set: &[String], out: Option<PathBuf>) -> Result<PathBuf> {
+    if let ([dir], None) = (dirs, &out) {
+        return lab.restyle(dir, set).map(|_| dir.clone());
+    }
+    let names: Vec<_> =
+        dirs.iter().map(|dir| dir.file_name().unwrap_or_default().to_string_lossy()).collect();
+    let out = out.unwrap_or_else(|| dirs[0].with_file_name(names.join("+")));
+    lab.report_together(dirs, &out, set).map(|_| out)
 }
 
 fn fetch(lab: &Lab, configs: &[String], set: &[String], out: &mut dyn Write) -> Result<()> {

@@ -13,7 +13,7 @@ use super::key::{
 };
 use super::kind::Kind;
 use super::{Setting, Values};
-pub use run::{AxisScale, FigureKind, Items};
+pub use run::{AxisScale, FigureKind, Items, Width};
 
 macro_rules! sections {
     ($($field:ident $prefix:literal: $section:ty, $stage:ident;)*) => {
@@ -61,7 +61,7 @@ key_types! {
         embed_core::Format, embed_core::PhraseScore, embed_core::Tokenizer, embed_core::Boundary, embed_core::Architecture, embed_core::Loss,
         embed_core::CbowHidden, embed_core::CbowGradient, embed_core::Saturation,
         embed_core::Sharing, embed_core::Parallel, eval::Method, eval::Oov,
-        crate::scoring::Scored, crate::export::Format, FigureKind, AxisScale, Items;
+        crate::scoring::Scored, crate::export::Format, FigureKind, AxisScale, Items, Width;
 }
 
 impl Keys {

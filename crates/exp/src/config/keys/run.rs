@@ -69,13 +69,22 @@ pub enum AxisScale {
     Log,
 }
 
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Width {
+    Page,
+    Column,
+}
+
 section!(PlotKeys {
+    /// What figures and `table.tex` are laid out for: the 16 cm of an ACL page, or the 7.7 cm of its column.
+    width: Width = Width::Page;
     /// What figures and tables show, as `benchmark` or `benchmark/section`; by default each whole
     /// benchmark and its main groups.
     benchmarks: Vec<String> = vec![];
     /// The metrics that they show, such as `mrr`. A benchmark that has none of these shows its main one.
     metrics: Vec<String> = vec![];
-    /// The figures to draw, where the study has the shape for them.
+    /// The figures to draw, where the study has the shape for them. The first opens the report.
     figures: Vec<FigureKind> = Kind::variants_of();
     /// The swept key along the x axis; by default each numeric key in turn.
     x: String = String::new();

@@ -2,9 +2,8 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{figure, panel, titled};
-use crate::report::canvas::PALETTE;
-use crate::report::figure::{Figure, Marks, Scale, Value};
+use super::{MOST_LINES, figure, panel_of};
+use crate::report::figure::{Figure, Marks, Scale, Series, Value};
 use crate::report::view::View;
 use crate::tables::{Labels, Measure};
 
@@ -40,7 +39,7 @@ pub fn frequency(view: &View) -> Option<Figure> {
                 .iter()
                 .all(|(at, value)| other.1.get(at).map(|over| over.mean) == Some(value.mean))
         };
-        if shown.len() <= PALETTE.len() && !shown.iter().any(is_under) {
+        if shown.len() <= MOST_LINES && !shown.iter().any(is_under) {
             shown.push(line);
         }
     }
@@ -50,20 +49,33 @@ pub fn frequency(view: &View) -> Option<Figure> {
             .collect();
         let series = shown.iter().map(|line| {
             let point = |(x, &band)| Some((f64::from(x), *line.1.get(&(index, band))?));
-            (0..).zip(&bands).filter_map(point).collect()
+            Series {
+                style: view.styles.of(line.0, None),
+                points: (0..).zip(&bands).filter_map(point).collect(),
+                failed: Vec::new(),
+            }
         });
-        let scale = Scale::Named(bands.iter().map(|&band| band.to_owned()).collect());
-        let axes = ["frequency rank of an item's rarest word", &whole.metric];
-        (bands.len() > 1).then(|| {
-            panel(view.title(whole), axes, Marks::Lines { series: series.collect(), scale })
-        })
+        let scale = Scale::Named(bands.iter().map(|&band| band_name(band).to_owned()).collect());
+        let axes = ["Rank of the rarest word", &view.names.metric_axis(&whole.metric)];
+        (bands.len() > 1)
+            .then(|| panel_of(view, whole, axes, Marks::Lines { series: series.collect(), scale }))
     };
-    let varying = view.varying();
-    figure(
-        "frequency",
-        &titled(view, "Scores by word frequency, with equal lines drawn once"),
-        wholes.iter().enumerate().filter_map(one).collect(),
-        shown.iter().map(|line| view.describe(line.0, &varying)).collect(),
-    )
-    .filter(|_| (2..=PALETTE.len()).contains(&shown.len()))
+    let caption = format!(
+        "Scores by the frequency rank of an item's rarest word, in bands of at least {FEWEST_ITEMS} items; \
+         “unk.” is outside the vocabulary. Equal lines are drawn once."
+    );
+    let legend = view.styles.legend(view, &Vec::from_iter(shown.iter().map(|line| line.0)), None);
+    figure("frequency", caption, wholes.iter().enumerate().filter_map(one).collect(), legend)
+        .filter(|_| (2..=MOST_LINES).contains(&shown.len()))
+}
+
+/// Short enough to stand side by side.
+fn band_name(band: &str) -> &str {
+    match band {
+        "top-1k" => "≤1k",
+        "1k-10k" => "≤10k",
+        "10k-100k" => "≤100k",
+        "100k+" => ">100k",
+        _ => "unk.",
+    }
 }

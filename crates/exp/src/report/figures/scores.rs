@@ -3,52 +3,64 @@
 use eval::section::{DEV, FREQUENCY, TEST};
 use indexmap::{IndexMap, IndexSet};
 
-use super::{MOST_LEVELS, MOST_ROWS, figure, mean_of, panel, suits_log, titled};
-use crate::report::figure::{Figure, Marks, Panel, Point, RowStyle, Value};
+use super::{MOST_ROWS, figure, mean_of, panel, panel_of, suits_log};
+use crate::report::figure::{Figure, Marks, Panel, Point, Row, RowStyle, Style, Value};
+use crate::report::names::Unit;
 use crate::report::view::View;
 use crate::tables::readable::is_fine_detail;
 use crate::tables::{Labels, MapRow, Measure};
 
 fn rows_by_setting(view: &View, style: RowStyle) -> Vec<Panel> {
-    let varying = view.varying();
-    let one = |measure: &Measure| {
-        let values = if style == RowStyle::Differences {
-            view.differences(measure)
-        } else {
-            view.means(measure)
-        };
-        let rows: Vec<_> = values
-            .into_iter()
-            .map(|(labels, value)| (view.describe(labels, &varying), value))
-            .collect();
-        let x_label = if style == RowStyle::Differences {
-            format!("difference in {}", measure.metric)
-        } else {
-            measure.metric.clone()
-        };
-        (!rows.is_empty())
-            .then(|| panel(view.title(measure), [&x_label, ""], Marks::Rows { rows, style }))
+    let (failed, are_differences) = (view.failed(), style == RowStyle::Differences);
+    let is_baseline = |labels: &Labels| {
+        view.tables.differences.iter().all(|row| row.labels != *labels) && !failed.contains(labels)
     };
-    view.measures
-        .iter()
-        .filter(|_| (2..=MOST_ROWS).contains(&view.settings.len()))
-        .filter_map(one)
-        .collect()
+    let settings: Vec<&Labels> =
+        view.settings.iter().filter(|labels| !(are_differences && is_baseline(labels))).collect();
+    let one = |measure: &Measure| {
+        let values: IndexMap<_, _> =
+            if are_differences { view.differences(measure) } else { view.means(measure) }
+                .into_iter()
+                .collect();
+        let row = |&labels: &&Labels| Row {
+            label: view.setting(labels),
+            style: view.styles.of(labels, None),
+            value: values.get(labels).copied(),
+            has_failed: failed.contains(labels),
+        };
+        let axis = format!(
+            "{}{}",
+            if are_differences { "Δ " } else { "" },
+            view.names.metric_axis(&measure.metric)
+        );
+        (!values.is_empty()).then(|| {
+            panel_of(
+                view,
+                measure,
+                [&axis, ""],
+                Marks::Rows { rows: settings.iter().map(row).collect(), style },
+            )
+        })
+    };
+    if !(2..=MOST_ROWS).contains(&view.settings.len()) {
+        return Vec::new();
+    }
+    view.measures.iter().filter_map(one).collect()
 }
 
 pub fn settings(view: &View) -> Option<Figure> {
     figure(
         "settings",
-        &titled(view, "Scores of each setting"),
+        "Scores of each setting.".into(),
         rows_by_setting(view, RowStyle::Dots),
         Vec::new(),
     )
 }
 
 pub fn effects(view: &View) -> Option<Figure> {
-    let panels = rows_by_setting(view, RowStyle::Differences);
-    figure("effects", &titled(view, "Differences from the baseline"), panels, Vec::new())
-        .filter(|_| view.tables.has_variants())
+    let baseline = view.baseline_text().filter(|_| view.tables.has_variants())?;
+    let caption = format!("Differences from the baseline, {baseline}, paired by seed.");
+    figure("effects", caption, rows_by_setting(view, RowStyle::Differences), Vec::new())
 }
 
 /// For a lone setting: each section of the benchmarks that have them, and the others side by side.
@@ -59,11 +71,14 @@ pub fn sections(view: &View) -> Option<Figure> {
             .map(|score| (Measure::of(score), Value::new(score.value, score.ci_low, score.ci_high)))
             .collect()
     } else if view.settings.len() == 1 {
-        view.tables.summary.iter().map(|row| (row.measure.clone(), Value::of(&row.score))).collect()
+        let rows = view.tables.summary.iter();
+        rows.map(|row| {
+            (row.measure.clone(), Value::new(row.score.mean, row.score.ci_low, row.score.ci_high))
+        })
+        .collect()
     } else {
         return None;
     };
-    let mut groups: IndexMap<(&str, &str), Vec<(String, Value)>> = IndexMap::new();
     let is_section = |Measure { section, .. }: &Measure| {
         !section.starts_with(FREQUENCY) && !is_fine_detail(section)
     };
@@ -72,30 +87,52 @@ pub fn sections(view: &View) -> Option<Figure> {
     };
     let with_sections: IndexSet<&str> =
         view.scored.iter().filter(is_own_section).map(|measure| &*measure.benchmark).collect();
-    for (measure, value) in values.iter().filter(|(measure, _)| view.scored.contains(measure)) {
-        let Measure { benchmark, section, metric } = measure;
-        let has_sections = with_sections.contains(benchmark.as_str());
-        let (group, label) = if has_sections {
-            (benchmark.as_str(), section)
-        } else {
-            ("whole benchmarks", benchmark)
-        };
-        if let Some(value) = value
-            && (measure.is_whole() || (has_sections && is_section(measure)))
-        {
-            groups.entry((group, metric)).or_default().push((label.clone(), *value));
+
+    let mut groups: IndexMap<(Option<&str>, &str), Vec<Row>> = IndexMap::new();
+    for (measure, value) in
+        values.iter().filter(|(measure, value)| value.is_some() && view.scored.contains(measure))
+    {
+        let group = with_sections.get(measure.benchmark.as_str()).copied();
+        if measure.is_whole() || (group.is_some() && is_section(measure)) {
+            let name = if group.is_some() {
+                view.names.section(&measure.section)
+            } else {
+                view.names.measure(measure)
+            };
+            let items = view
+                .tables
+                .summary
+                .iter()
+                .find(|row| row.measure == *measure)
+                .and_then(|row| row.basis.items);
+            let label =
+                format!("{name} ({})", crate::tables::readable::count_text(items.unwrap_or(0)));
+            let value = value.map(|value| value.scaled(Unit::of(&measure.metric).factor));
+            groups.entry((group, &measure.metric)).or_default().push(Row {
+                label,
+                style: Style::nth(0),
+                value,
+                has_failed: false,
+            });
         }
     }
-    let one = |((title, metric), mut rows): ((&str, &str), Vec<_>)| {
+    let one = |((benchmark, metric), mut rows): ((Option<&str>, &str), Vec<_>)| {
         rows.truncate(MOST_ROWS);
-        panel(title.into(), [metric, ""], Marks::Rows { rows, style: RowStyle::Bars })
+        let title = benchmark.map(|name| view.names.benchmark(name)).unwrap_or_default();
+        panel(
+            title,
+            [&view.names.metric_axis(metric), ""],
+            Marks::Rows { rows, style: RowStyle::Bars },
+        )
     };
-    let title = if view.is_single_trial() {
-        "Scores by section (95% intervals over items)".into()
+    let whiskers = if view.is_single_trial() {
+        " Whiskers are 95% bootstrap intervals over the items."
     } else {
-        titled(view, "Scores by section")
+        ""
     };
-    figure("sections", &title, groups.into_iter().map(one).collect(), Vec::new())
+    let caption =
+        format!("Scores by section, with the number of items answered in brackets.{whiskers}");
+    figure("sections", caption, groups.into_iter().map(one).collect(), Vec::new())
 }
 
 pub fn time_against_quality(view: &View) -> Option<Figure> {
@@ -105,34 +142,25 @@ pub fn time_against_quality(view: &View) -> Option<Figure> {
             seconds.entry(&run.labels).or_default().push(time.0);
         }
     }
-    let varying = view.varying();
-    let numbered = (1..)
-        .zip(seconds.keys())
-        .map(|(number, labels)| format!("{number}: {}", view.describe(labels, &varying)));
-    let legend: Vec<String> = numbered.filter(|_| seconds.len() <= MOST_LEVELS).collect();
     let one = |measure: &Measure| {
         let point = |(labels, y): (&Labels, Value)| {
-            let (index, _, times) = seconds.get_full(&labels)?;
-            let (label, colour) = if legend.is_empty() {
-                (String::new(), 0)
-            } else {
-                ((index + 1).to_string(), index)
-            };
-            Some(Point { x: mean_of(times)?.mean, y: y.mean, label, colour })
+            Some(Point {
+                x: mean_of(seconds.get(labels)?)?.mean,
+                y: y.mean,
+                label: String::new(),
+                style: view.styles.of(labels, None),
+            })
         };
         let points: Vec<Point> = view.means(measure).into_iter().filter_map(point).collect();
         let log_x = suits_log(&points.iter().map(|point| point.x).collect::<Vec<_>>());
-        (points.len() > 1).then(|| {
-            panel(
-                view.title(measure),
-                ["seconds of training", &measure.metric],
-                Marks::Scatter { points, log_x },
-            )
-        })
+        let axes = ["Training time (s)", &view.names.metric_axis(&measure.metric)];
+        (points.len() > 1).then(|| panel_of(view, measure, axes, Marks::Scatter { points, log_x }))
     };
     let panels =
         view.measures.iter().filter(|measure| measure.is_whole()).filter_map(one).collect();
-    figure("time", "Time against quality", panels, legend)
+    let legend = view.styles.legend(view, &Vec::from_iter(seconds.keys().copied()), None);
+    figure("time", "Scores against the time of training.".into(), panels, legend)
+        .filter(|_| seconds.len() <= MOST_ROWS)
 }
 
 pub fn word_map(view: &View) -> Option<Figure> {
@@ -140,17 +168,16 @@ pub fn word_map(view: &View) -> Option<Figure> {
         x: row.x.into(),
         y: row.y.into(),
         label: row.word.clone(),
-        colour: 0,
+        style: Style::nth(0),
     };
     let points: Vec<Point> = view.tables.map.iter().map(point).collect();
-    let axes = ["first principal component", "second principal component"];
+    let axes = ["First principal component", "Second principal component"];
+    let panel = (!points.is_empty())
+        .then(|| panel(String::new(), axes, Marks::Scatter { points, log_x: false }));
     figure(
         "map",
-        "Chosen words in the first trial's model",
-        (!points.is_empty())
-            .then(|| panel(String::new(), axes, Marks::Scatter { points, log_x: false }))
-            .into_iter()
-            .collect(),
+        "Chosen words in the first trial's model.".into(),
+        panel.into_iter().collect(),
         Vec::new(),
     )
 }

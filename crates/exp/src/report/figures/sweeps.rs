@@ -2,26 +2,39 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{MOST_LEVELS, figure, panel, suits_log, titled};
+use super::{MOST_LEVELS, MOST_LINES, figure, panel_of, suits_log};
 use crate::config::AxisScale;
-use crate::report::canvas::PALETTE;
-use crate::report::figure::{Figure, Marks, Scale};
+use crate::report::figure::{Cell, Figure, Marks, Scale, Series};
+use crate::report::names::Unit;
 use crate::report::view::View;
-use crate::tables::Measure;
+use crate::tables::{Labels, Measure};
+
+/// A key's name within a sentence.
+fn spoken(view: &View, column: usize) -> String {
+    let name = view.names.key(&view.tables.columns[column]);
+    let is_plain = name.chars().skip(1).take(1).all(char::is_lowercase);
+    let mut chars = name.chars();
+    if is_plain {
+        chars.next().into_iter().flat_map(char::to_lowercase).chain(chars).collect()
+    } else {
+        name
+    }
+}
 
 /// A score against a numeric key, with a line for each combination of the other keys.
 pub fn lines(view: &View, column: usize) -> Option<Figure> {
-    let key = &view.tables.columns[column];
-    let xs: Vec<f64> =
-        view.levels(column).iter().map(|label| label.parse().ok()).collect::<Option<_>>()?;
+    let (key, xs, chosen) =
+        (&view.tables.columns[column], view.numbers(column)?, &*view.keys.plot.x);
     let others: Vec<usize> = view.varying().into_iter().filter(|&other| other != column).collect();
-    let names: IndexSet<String> =
-        view.settings.iter().map(|labels| view.describe(labels, &others)).collect();
-    let chosen = &*view.keys.plot.x;
-    if names.len() > PALETTE.len()
-        || names.len() == view.settings.len()
-        || (!chosen.is_empty() && chosen != key)
-    {
+    let line_of =
+        |labels: &Labels| Vec::from_iter(others.iter().map(|&other| labels[other].clone()));
+    let lines: IndexMap<_, &Labels> =
+        view.settings.iter().map(|labels| (line_of(labels), labels)).collect();
+    // Two values make a line only for want of a better axis.
+    let has_longer =
+        others.iter().any(|&other| view.numbers(other).is_some_and(|values| values.len() > 2));
+    let is_wanted = if chosen.is_empty() { xs.len() > 2 || !has_longer } else { chosen == key };
+    if lines.len() > MOST_LINES || lines.len() == view.settings.len() || !is_wanted {
         return None;
     }
     let log_x = match *view.keys.plot.scale {
@@ -30,23 +43,37 @@ pub fn lines(view: &View, column: usize) -> Option<Figure> {
         AxisScale::Auto => suits_log(&xs),
     };
     let one = |measure: &Measure| {
-        let mut series = vec![Vec::new(); names.len()];
+        let empty = |labels: &&Labels| Series {
+            style: view.styles.of(labels, Some(column)),
+            ..Series::default()
+        };
+        let mut series: Vec<Series> = lines.values().map(empty).collect();
         for (labels, value) in view.means(measure) {
             // An outside model has no x, and runs level across the plot.
             let at = labels[column].parse().map_or(xs.clone(), |x| vec![x]);
-            series[names.get_index_of(&view.describe(labels, &others))?]
+            series[lines.get_index_of(&line_of(labels))?]
+                .points
                 .extend(at.into_iter().map(|x| (x, value)));
         }
-        series.iter_mut().for_each(|points| points.sort_by(|a, b| a.0.total_cmp(&b.0)));
+        for labels in view.failed() {
+            series[lines.get_index_of(&line_of(labels))?]
+                .failed
+                .extend(labels[column].parse::<f64>());
+        }
+        series.iter_mut().for_each(|series| series.points.sort_by(|a, b| a.0.total_cmp(&b.0)));
         let scale = if log_x { Scale::Log } else { Scale::Linear };
-        Some(panel(view.title(measure), [key, &measure.metric], Marks::Lines { series, scale }))
+        let axes = [view.names.key(key), view.names.metric_axis(&measure.metric)];
+        Some(panel_of(view, measure, [&axes[0], &axes[1]], Marks::Lines { series, scale }))
     };
-    let name = format!("by-{}", key.replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
     figure(
-        &name,
-        &titled(view, &format!("Scores by {key}")),
+        &format!("by-{}", key.replace(|c: char| !c.is_ascii_alphanumeric(), "-")),
+        format!(
+            "Scores by {}{}.",
+            spoken(view, column),
+            if log_x { ", on a logarithmic axis" } else { "" }
+        ),
         view.measures.iter().filter_map(one).collect(),
-        names.iter().cloned().collect(),
+        view.styles.legend(view, &Vec::from_iter(&view.settings), Some(column)),
     )
 }
 
@@ -68,39 +95,50 @@ pub fn heat_map(view: &View) -> Option<Figure> {
     rest.retain(|column| ![first, second].contains(column));
     let (y, x) = (first.min(second), first.max(second));
     let (xs, ys) = (view.levels(x), view.levels(y));
-    let mut grids: IndexMap<String, Vec<Vec<Option<f64>>>> = IndexMap::new();
-    for measure in view.measures.iter().filter(|_| xs.len().max(ys.len()) <= MOST_LEVELS) {
-        for (labels, value) in view.means(measure) {
+    if xs.len().max(ys.len()) > MOST_LEVELS {
+        return None;
+    }
+    let (failed, mut grids) = (view.failed(), IndexMap::new());
+    for measure in &view.measures {
+        let means: IndexMap<_, _> = view.means(measure).into_iter().collect();
+        for labels in &view.settings {
             if let (Some(column), Some(row)) =
-                (xs.get_index_of(labels[x].as_str()), ys.get_index_of(labels[y].as_str()))
+                (xs.get_index_of(&*labels[x]), ys.get_index_of(&*labels[y]))
             {
-                let title = format!(
-                    "{} {}  {}",
-                    measure.metric,
-                    view.title(measure),
-                    view.describe(labels, &rest)
-                );
-                grids
-                    .entry(title.trim().to_owned())
-                    .or_insert_with(|| vec![vec![None; xs.len()]; ys.len()])[row][column] =
-                    Some(value.mean);
+                let empty = || vec![vec![Cell::default(); xs.len()]; ys.len()];
+                let cell = Cell {
+                    value: means.get(labels).map(|value| value.mean),
+                    has_failed: failed.contains(labels),
+                };
+                grids.entry((measure, view.describe(labels, &rest))).or_insert_with(empty)[row]
+                    [column] = cell;
             }
         }
     }
     // A variant that the sweep hardly concerns would leave its panels nearly empty.
-    grids.retain(|_, cells| cells.iter().flatten().flatten().count() > 1);
-    let owned = |levels: &IndexSet<&str>| levels.iter().map(|&level| level.to_owned()).collect();
-    let one = |(title, cells)| {
-        panel(
-            title,
-            [&view.tables.columns[x], &view.tables.columns[y]],
-            Marks::Heat { xs: owned(&xs), ys: owned(&ys), cells },
-        )
+    grids.retain(|_, cells| cells.iter().flatten().filter(|cell| cell.value.is_some()).count() > 1);
+    let [x_key, y_key] = [x, y].map(|column| &view.tables.columns[column]);
+    let one = |((measure, whose), cells): ((&Measure, String), _)| {
+        let named = |key: &str, levels: &IndexSet<&str>| {
+            levels.iter().map(|level| view.names.value(key, level)).collect()
+        };
+        let marks = Marks::Heat {
+            xs: named(x_key, &xs),
+            ys: named(y_key, &ys),
+            cells,
+            decimals: Unit::of(&measure.metric).decimals,
+        };
+        let y_label =
+            if y_key == crate::tables::VARIANT { String::new() } else { view.names.key(y_key) };
+        let mut panel = panel_of(view, measure, [&view.names.key(x_key), &y_label], marks);
+        let parts = [panel.title, view.names.metric_axis(&measure.metric), whose];
+        panel.title = Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(", ");
+        panel
     };
-    figure(
-        "heatmap",
-        &format!("Mean scores by {} and {}", view.tables.columns[y], view.tables.columns[x]),
-        grids.into_iter().map(one).collect(),
-        Vec::new(),
-    )
+    let caption = format!(
+        "Scores by {} and {}; darker is higher within each panel.",
+        spoken(view, y),
+        spoken(view, x)
+    );
+    figure("heatmap", caption, grids.into_iter().map(one).collect(), Vec::new())
 }
