@@ -126,7 +126,7 @@ fn caption(view: &View, table: &PaperTable) -> String {
         sentences.push("Shared items are those that every setting answers; on all items, the others count as wrong or as similarity 0.".into());
     }
     if numbers().any(|number| number.is_bold) {
-        sentences.push("Bold: the best, and those that cannot be told from it at the 5% level, over seeds and items.".into());
+        sentences.push("Bold: the best, and those that cannot be told from it at the 5% level, over seeds and items and corrected for all pairs of settings.".into());
     }
     sentences
         .extend(view.baseline_text().map(|baseline| format!("The baseline (†) is {baseline}.")));
