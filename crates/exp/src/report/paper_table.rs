@@ -122,7 +122,7 @@ fn caption(view: &View, table: &PaperTable) -> String {
         ),
     }];
     sentences.extend((!signs.is_empty()).then(|| format!("{}.", signs.join(", and "))));
-    if table.columns.iter().any(|column| column.headings[2].ends_with("shared")) {
+    if table.columns.iter().any(|column| column.headings[2].contains("shared")) {
         sentences.push("Shared items are those that every setting answers; on all items, the others count as wrong or as similarity 0.".into());
     }
     if numbers().any(|number| number.is_bold) {

@@ -107,7 +107,8 @@ pub fn items_text<'a>(bases: impl IntoIterator<Item = &'a Basis>) -> String {
     if bases.iter().any(|basis| basis.is(Basis::OWN)) {
         "own items, not comparable".into()
     } else if bases.iter().any(|basis| basis.version != first.version) {
-        "other items in some settings".into()
+        let is_all = bases.iter().all(|basis| basis.items == basis.total);
+        format!("{} items, which vary", if is_all { "all" } else { "shared" })
     } else if items == total {
         format!("all {total} items")
     } else {
