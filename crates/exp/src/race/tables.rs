@@ -4,14 +4,11 @@ use indexmap::IndexSet;
 
 use super::{Lap, Laps, Race};
 use crate::report::figure::{Figure, Marks, Panel, Point, Style};
-use crate::tables::{Sheet, cell};
+use crate::tables::Sheet;
+use crate::tables::readable::rounded;
 
 fn measure_columns(race: &Race) -> Vec<&str> {
     race.measures.iter().map(String::as_str).collect()
-}
-
-fn rounded(value: Option<f64>, decimals: usize) -> String {
-    cell(value.map(|value| format!("{value:.decimals$}")))
 }
 
 pub fn runs(race: &Race, laps: &Laps) -> Sheet {

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use super::view::{View, items_text};
-use crate::tables::readable::{count_text, estimate_text, is_fine_detail, readable};
+use crate::tables::readable::{count_text, estimate_text, is_fine_detail, readable, rounded};
 use crate::tables::{
     Basis, DifferenceRow, Labels, Measure, OverSeeds, RunRow, Sheet, SummaryRow, cell,
 };
 
+const DECIMALS: usize = 3;
 const SMALLEST_P: f64 = 0.001;
 
 /// A table with its heading and its explanation.
@@ -19,10 +20,6 @@ pub struct Exhibit {
 
 fn mean_text(score: &OverSeeds) -> String {
     estimate_text(score.mean, score.ci_low, score.ci_high)
-}
-
-fn rounded(number: Option<f64>) -> String {
-    cell(number.map(|number| format!("{number:.3}")))
 }
 
 fn p_text(p: f64) -> String {
@@ -98,7 +95,7 @@ fn column<'a>(
         && measure.metric == "accuracy"
         && !is_mixed
     {
-        heading += &format!(", majority {}", rounded(row.score.mean));
+        heading += &format!(", majority {}", rounded(row.score.mean, DECIMALS));
     }
     Some((heading + ")", entries.iter().map(|entry| (entry.labels, text(entry))).collect()))
 }
@@ -162,7 +159,7 @@ pub fn selection_table(view: &View) -> Sheet {
     let rows = view.tables.best.iter().map(|row| {
         let cells = [
             row.benchmark.clone(),
-            rounded(row.dev),
+            rounded(row.dev, DECIMALS),
             mean_text(&row.test),
             format!(
                 "{} {}",
@@ -234,7 +231,7 @@ fn before_training(view: &View) -> Sheet {
             [
                 format!("{}, {}", row.measure.title(), view.items(&row.measure)),
                 row.measure.metric.clone(),
-                rounded(row.compared),
+                rounded(row.compared, DECIMALS),
             ],
         )
     });
@@ -249,8 +246,8 @@ fn movement(view: &View) -> Sheet {
             [
                 moved.group.clone(),
                 moved.count.to_string(),
-                rounded(Some(moved.distance)),
-                rounded(moved.cosine_distance),
+                rounded(Some(moved.distance), DECIMALS),
+                rounded(moved.cosine_distance, DECIMALS),
             ],
         )
     });
@@ -262,7 +259,7 @@ fn stability(view: &View) -> Sheet {
         .tables
         .stability
         .iter()
-        .map(|row| (&row.labels, [rounded(Some(row.neighbour_overlap))]));
+        .map(|row| (&row.labels, [rounded(Some(row.neighbour_overlap), DECIMALS)]));
     listing(view, ["neighbour_overlap"], rows)
 }
 

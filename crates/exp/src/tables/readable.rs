@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use eval::{BASELINE, Score, section};
 use indexmap::IndexMap;
 
-use super::Sheet;
+use super::{Sheet, cell};
 
 /// The metric that sums each benchmark up, which is the first that its rows have.
 pub struct MainMetrics(HashMap<String, String>);
@@ -33,6 +33,11 @@ pub fn is_fine_detail(name: &str) -> bool {
             && !section::MAIN_GROUPS.contains(&of)
             && !name.starts_with(section::FREQUENCY)
     })
+}
+
+/// Empty if there is no number.
+pub fn rounded(number: Option<f64>, decimals: usize) -> String {
+    cell(number.map(|number| format!("{number:.decimals$}")))
 }
 
 /// `0.612 [0.590, 0.634]`.
