@@ -78,36 +78,52 @@ impl Table {
 
     pub fn par_rows_mut(&mut self) -> impl IndexedParallelIterator<Item = &mut [f32]> {
         let (stride, dim) = (self.stride(), self.dim);
-        let values: &mut [f32] = bytemuck::cast_slice_mut(&mut self.memory);
+        let values: &mut [f32] = bytemuck::cast_slice_mut(self.bytes_mut());
         values.par_chunks_mut(stride).map(move |row| &mut row[..dim])
     }
 
     pub fn view(&self) -> ArrayView2<'_, f32> {
         let padded = ArrayView2::from_shape(
             (self.n_rows, self.stride()),
-            bytemuck::cast_slice(&self.memory),
+            bytemuck::cast_slice(self.bytes()),
         );
         padded.expect("the memory was sized for this shape").slice_move(s![.., ..self.dim])
     }
 
     pub fn view_mut(&mut self) -> ArrayViewMut2<'_, f32> {
-        let shape = (self.n_rows, self.stride());
-        let padded = ArrayViewMut2::from_shape(shape, bytemuck::cast_slice_mut(&mut self.memory));
-        padded.expect("the memory was sized for this shape").slice_move(s![.., ..self.dim])
+        let (shape, dim) = ((self.n_rows, self.stride()), self.dim);
+        let padded = ArrayViewMut2::from_shape(shape, bytemuck::cast_slice_mut(self.bytes_mut()));
+        padded.expect("the memory was sized for this shape").slice_move(s![.., ..dim])
     }
 
     /// The whole table, padding included.
     pub fn bytes(&self) -> &[u8] {
-        &self.memory
+        &self.memory[..self.n_bytes()]
     }
 
     /// The padding of each row must stay zero.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        &mut self.memory
+        let n_bytes = self.n_bytes();
+        &mut self.memory[..n_bytes]
+    }
+
+    fn n_bytes(&self) -> usize {
+        self.n_rows * self.width() * size_of::<Block>()
+    }
+
+    /// Makes room for this many rows after the last, which only [`Self::rows`] reaches.
+    pub(crate) fn reserve(&mut self, n_spare: usize) -> Result<()> {
+        if self.memory.len() < (self.n_rows + n_spare) * self.width() * size_of::<Block>() {
+            let mut larger =
+                Self { n_rows: self.n_rows, ..Self::zeros(self.n_rows + n_spare, self.dim)? };
+            larger.bytes_mut().copy_from_slice(self.bytes());
+            *self = larger;
+        }
+        Ok(())
     }
 
     pub fn is_finite(&self) -> bool {
-        let values: &[f32] = bytemuck::cast_slice(&self.memory);
+        let values: &[f32] = bytemuck::cast_slice(self.bytes());
         values
             .par_chunks(1 << 16)
             .all(|part| part.iter().fold(true, |all, value| all & value.is_finite()))

@@ -78,6 +78,16 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
+    /// Words in the caller's own order, each with a count of at least 1.
+    pub fn new(words: Words, counts: Vec<u64>) -> crate::Result<Self> {
+        if words.len() < 2 || counts.len() != words.len() || counts.contains(&0) {
+            return Err(crate::Error::Invalid(
+                "training needs two words, and the count of each".into(),
+            ));
+        }
+        Ok(Self { words, counts })
+    }
+
     pub fn len(&self) -> usize {
         self.words.len()
     }

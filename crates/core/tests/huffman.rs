@@ -118,3 +118,17 @@ fn a_saved_corpus_opens_as_it_was_unless_it_is_damaged() {
         }
     }
 }
+
+#[test]
+fn probabilities_give_the_codes_of_their_counts_and_bits_pass_through_bytes() {
+    let codec = HuffmanCodec::from_probabilities(&[0.5, 0.125, 0.25, 0.125], 3).unwrap();
+    assert!(codec.codes().eq(HuffmanCodec::new(&[4, 1, 2, 1], 3).unwrap().codes()));
+    for bad in [[0.0, 0.0], [1.0, -0.5], [1.0, f64::NAN]] {
+        assert!(HuffmanCodec::from_probabilities(&bad, 0).is_err());
+    }
+
+    let bits: BitArray = "1011000011".chars().map(|bit| bit == '1').collect();
+    assert_eq!(bits.bytes(), [0b1101, 0b11]);
+    assert_eq!(bits.iter().filter(|&bit| bit).count(), 5);
+    assert_eq!([10, 17].map(|len| BitArray::from_bytes(bits.bytes(), len)), [Some(bits), None]);
+}

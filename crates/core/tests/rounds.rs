@@ -1,6 +1,7 @@
 use embed_core::random::Key;
 use embed_core::{
     Architecture, LockFactor, NegativeSampling, NoiseTable, PADDING, Round, RoundBatch, Rounds,
+    Saturation,
 };
 use ndarray::{Array1, Array2, Axis};
 
@@ -63,7 +64,7 @@ fn a_round_follows_the_rule_of_the_method() {
 
 #[test]
 fn a_ragged_batch_equals_its_rounds_one_by_one() {
-    const N: usize = 1025;
+    const N: usize = 9000;
     let words =
         Array2::from_shape_fn(
             (N, 3),
@@ -98,13 +99,22 @@ fn a_ragged_batch_equals_its_rounds_one_by_one() {
         path: (0..=at % 2).map(|place| (nodes[[at, place]], codes[[at, place]])).collect(),
         rate: rates[at],
     };
-    for architecture in [Architecture::SkipGram, Architecture::Cbow] {
-        let one_by_one = after(architecture, &[1.0; 6], |mut rounds| {
-            (0..N).for_each(|at| rounds.train(&single(at)).unwrap())
-        });
+    let locked = Array2::from_shape_fn((N, 3), |(at, place)| (at + place) % 11 == 0);
+    for (architecture, n_threads) in
+        [(Architecture::SkipGram, 1), (Architecture::SkipGram, 3), (Architecture::Cbow, 3)]
+    {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(n_threads).build().unwrap();
+        let run =
+            |work: &(dyn Fn(Rounds) + Sync)| pool.install(|| after(architecture, &[1.0; 6], work));
         assert_eq!(
-            after(architecture, &[1.0; 6], |mut rounds| rounds.train_batch(batch).unwrap()),
-            one_by_one
+            run(&|mut rounds| rounds.train_batch(batch).unwrap()),
+            run(&|mut rounds| (0..N).for_each(|at| rounds.train(&single(at)).unwrap()))
+        );
+        let locks = |at: usize| locked.row(at).to_vec()[..=at % 3].to_vec();
+        assert_eq!(
+            run(&|mut rounds| rounds.train_batch_locked(batch, locked.view()).unwrap()),
+            run(&|mut rounds| (0..N)
+                .for_each(|at| rounds.train_locked(&single(at), &locks(at)).unwrap()))
         );
     }
 }
@@ -176,4 +186,105 @@ fn wrong_shapes_and_indices_are_errors_that_change_nothing() {
         after(Architecture::Cbow, &[1.0; 7], |mut rounds| assert!(rounds.train(&good).is_err())),
         start()
     );
+}
+
+#[test]
+fn tables_of_f64_follow_finite_differences_and_f32_follows_them() {
+    let noise = NoiseTable::from_weights(FIVE);
+    let wide = |architecture, round: &Round| {
+        let mut tables = start().map(|table| table.mapv(f64::from));
+        let [input, output, nodes] = tables.each_mut().map(|table| table.view_mut());
+        let negative_sampling = Some(NegativeSampling { output, noise: &noise, negatives: 2 });
+        Rounds { negative_sampling, nodes: Some(nodes), ..Rounds::new_f64(architecture, input) }
+            .train(round)
+            .unwrap();
+        tables
+    };
+    for architecture in [Architecture::SkipGram, Architecture::Cbow] {
+        for round in [round(&[1], &[]), round(&[1, 4, 1], &[0])] {
+            let narrow = after(architecture, FIVE, |mut rounds| rounds.train(&round).unwrap());
+            let errors = narrow
+                .iter()
+                .zip(wide(architecture, &round))
+                .flat_map(|(narrow, wide)| narrow.mapv(f64::from) - wide);
+            assert!(errors.into_iter().all(|error| error.abs() < 1e-6));
+        }
+    }
+
+    // With the target 5 every negative is skipped, so each row is scored once.
+    let [input, output, nodes] = start().map(|table| table.mapv(f64::from));
+    let loss = |h: &Array1<f64>| {
+        let scores = [h.dot(&nodes.row(0)), -h.dot(&nodes.row(3)), -h.dot(&output.row(5))];
+        scores.map(|score| score.exp().ln_1p()).iter().sum::<f64>()
+    };
+    let [trained, ..] =
+        wide(Architecture::SkipGram, &Round { target: 5, rate: 0.5, ..round(&[1], &[]) });
+    for column in 0..19 {
+        let nudge = Array1::from_shape_fn(19, |at| if at == column { 1e-5 } else { 0.0 });
+        let slope = (loss(&(&input.row(1) + &nudge)) - loss(&(&input.row(1) - &nudge))) / 2e-5;
+        assert!((trained[[1, column]] - input[[1, column]] + 0.5 * slope).abs() < 1e-9);
+    }
+}
+
+#[test]
+fn a_locked_place_takes_part_and_holds_still() {
+    let moved = |locked: &[bool]| {
+        let [input, ..] = after(Architecture::Cbow, FIVE, |mut rounds| {
+            rounds.train_locked(&round(&[1, 4, 1], &[]), locked).unwrap()
+        });
+        [1, 4].map(|row| (&input.row(row) - &start()[0].row(row)).sum())
+    };
+    let [twice, once] = moved(&[false; 3]);
+    assert!((twice - 2.0 * once).abs() < 1e-5 && once.abs() > 1e-3);
+    let [half_locked, locked] = moved(&[true, true, false]);
+    assert!((half_locked - once).abs() < 1e-5 && locked == 0.0);
+}
+
+#[test]
+fn a_wrong_score_beyond_six_is_saturated_or_skipped() {
+    let node_after = |saturation| {
+        let (mut input, mut nodes) =
+            (Array2::from_elem((1, 1), 4.0), Array2::from_elem((1, 1), -2.0));
+        let round =
+            Round { words: vec![0], path: vec![(0, false)], rate: 0.25, ..Round::default() };
+        let rounds = Rounds::new(Architecture::SkipGram, input.view_mut());
+        Rounds { nodes: Some(nodes.view_mut()), saturation, ..rounds }.train(&round).unwrap();
+        nodes[[0, 0]]
+    };
+    assert_eq!([Saturation::Saturate, Saturation::Skip].map(node_after), [-1.0, -2.0]);
+}
+
+#[test]
+fn a_pass_of_skip_gram_inference_sums_the_gradients_of_its_targets() {
+    let none = Array2::from_elem((3, 0), 0);
+    let (nodes, codes) = (ndarray::array![[0], [3], [4]], ndarray::array![[true], [false], [true]]);
+    let (targets, randoms, rates) = (Array1::zeros(3), Array1::zeros(3), Array1::from_elem(3, 0.5));
+    let batch = RoundBatch {
+        words: none.view(),
+        labels: none.view(),
+        targets: targets.view(),
+        randoms: randoms.view(),
+        nodes: nodes.view(),
+        codes: codes.view(),
+        rates: rates.view(),
+    };
+    for architecture in [Architecture::SkipGram, Architecture::Cbow] {
+        let mut expected = Array1::<f32>::zeros(19);
+        for rate in [0.5, 0.3, 0.1] {
+            let held = expected.clone();
+            for (node, label) in [(0, 0.0), (3, 1.0), (4, 0.0)] {
+                let (row, h) = (
+                    start()[2].row(node).to_owned(),
+                    if architecture == Architecture::Cbow { expected.clone() } else { held.clone() },
+                );
+                expected.scaled_add(rate * (label - 1.0 / (1.0 + (-row.dot(&h)).exp())), &row);
+            }
+        }
+        let (mut tables, mut vector) = (start(), Array1::zeros(19));
+        let [input, _, nodes] = tables.each_mut().map(|table| table.view_mut());
+        Rounds { nodes: Some(nodes), ..Rounds::new(architecture, input) }
+            .infer_batch(vector.view_mut(), batch, 3, 0.1)
+            .unwrap();
+        assert!(tables == start() && (vector - expected).iter().all(|error| error.abs() < 1e-5));
+    }
 }

@@ -48,6 +48,7 @@ impl From<subword::Error> for Error {
         let remedy = match error {
             Subword::Core(core) => return core.into(),
             Subword::NoNegatives => "set model.negatives to 1 or more, or model.loss to \"hs\"",
+            Subword::HalfRowsWouldMove => "set train.precision to \"auto\"",
             Subword::NoStartToLock => "locks.pretrained and locks.outputs need train.init",
             Subword::StartDimension { .. } => "leave model.dim unset beside train.init",
             Subword::StartNgrams { .. } => "leave the [subword] keys unset beside train.init",

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::plan::{Job, Plan};
 use crate::results::{self, Results};
-use crate::runner::resources::size_text;
+use crate::runner::resources::{size_text, time_text};
 use crate::runner::store::Store;
 use crate::runner::{Pending, Runner, Wanted};
 use crate::tables::Sheet;
@@ -35,7 +35,7 @@ impl Shard {
 
 /// What a run would do.
 pub struct Preview {
-    /// Each trial, with its labels and its estimated memory.
+    /// Each trial, with its labels and its estimated memory and time.
     pub trials: Sheet,
     pub n_settings: usize,
     pub n_excluded: usize,
@@ -43,6 +43,8 @@ pub struct Preview {
     pub n_to_make: usize,
     pub n_at_once: usize,
     pub peak_memory_bytes: u64,
+    /// A rough figure for the training, without the scoring.
+    pub time: String,
 }
 
 pub struct Outcome {
@@ -86,23 +88,24 @@ impl Study {
     /// Reads the text, but trains and writes nothing.
     pub fn preview(&self, folder: &Path, shard: Shard) -> Result<Preview> {
         let (plan, store) = (&self.plan, self.store(folder)?);
-        let Pending { wanted, needs, n_at_once } =
-            Runner::new(&self.lab, &store, plan).pending(&self.wanted(shard))?;
-        let memory: HashMap<&str, u64> = wanted
-            .iter()
-            .zip(&needs)
-            .map(|(wanted, need)| (wanted.job.id.as_str(), need.memory))
-            .collect();
+        let pending = Runner::new(&self.lab, &store, plan).pending(&self.wanted(shard))?;
+        let Pending { ref wanted, ref needs, n_at_once } = pending;
+        let need_of: HashMap<&str, _> =
+            wanted.iter().map(|wanted| wanted.job.id.as_str()).zip(needs).collect();
         let columns: Vec<&str> = plan.columns.iter().map(String::as_str).collect();
-        let mut trials = Sheet::new(&[&["trial"], &columns, &["seed", "estimated memory"]]);
+        let mut trials = Sheet::new(&[&["trial"], &columns, &["seed", "estimated memory", "time"]]);
         for trial in &plan.trials {
-            let need = memory
-                .get(plan.jobs[trial.job].id.as_str())
-                .map_or("nothing to do".into(), |&bytes| size_text(bytes));
+            let need = match need_of.get(plan.jobs[trial.job].id.as_str()) {
+                Some(need) => {
+                    [size_text(need.memory), time_text(need.seconds(pending.n_threads()))]
+                }
+                None => ["nothing to do".into(), String::new()],
+            };
             trials.push(&[
                 std::slice::from_ref(&trial.id),
                 &plan.points[trial.point],
-                &[trial.seed.to_string(), need],
+                &[trial.seed.to_string()],
+                &need,
             ]);
         }
         Ok(Preview {
@@ -112,7 +115,9 @@ impl Study {
             n_models: plan.jobs.len(),
             n_to_make: wanted.len(),
             n_at_once,
-            peak_memory_bytes: memory.values().max().unwrap_or(&0) * n_at_once as u64,
+            peak_memory_bytes: needs.iter().map(|need| need.memory).max().unwrap_or(0)
+                * n_at_once as u64,
+            time: time_text(pending.seconds()),
         })
     }
 
@@ -166,6 +171,22 @@ impl Study {
         Ok(outcome)
     }
 
+    /// For a long run whose one lane leaves cores idle.
+    fn suggest_lanes(&self, pending: &Pending) {
+        const LONG_SECONDS: f64 = 60.0;
+        let n_lanes = pending.n_threads().min(16);
+        let leaves_cores_idle = |need: &crate::runner::resources::Need| {
+            let Some((cost, 1)) = need.cost else { return false };
+            cost.elapsed(n_lanes, 1) > 2.0 * cost.elapsed(n_lanes, n_lanes)
+        };
+        if !self.plan.keys.train.lanes.is_set()
+            && pending.seconds() > LONG_SECONDS
+            && pending.needs.iter().any(leaves_cores_idle)
+        {
+            self.lab.notice(format!("This takes about {} and leaves cores idle. train.lanes = {n_lanes} uses them, and repeats too, with other bytes.", time_text(pending.seconds())));
+        }
+    }
+
     /// Says what is done already, what is done again and why, and what keeping the models would take.
     fn announce(&self, pending: &Pending, n_wanted: usize, store: &Store) {
         let n_pending = pending.wanted.len();
@@ -184,6 +205,7 @@ impl Study {
                  output.keep_old_results = true would keep them."
             ));
         }
+        self.suggest_lanes(pending);
         let bytes: u64 = pending.needs.iter().map(|need| need.disk).sum();
         if !self.plan.keeps_models() && !self.plan.keys.output.keep_models.is_set() && bytes > 0 {
             self.lab.notice(format!(

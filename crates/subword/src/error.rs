@@ -9,6 +9,8 @@ pub enum Error {
     Core(#[from] embed_core::Error),
     #[error("negative sampling without negatives pulls all vectors together")]
     NoNegatives,
+    #[error("half precision would round supplied and locked rows")]
+    HalfRowsWouldMove,
     #[error("supplied rows are locked, but there is no model to start from")]
     NoStartToLock,
     #[error("the starting model has {theirs} dimensions, not {ours}")]

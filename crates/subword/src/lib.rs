@@ -33,4 +33,4 @@ pub use formats::Peek;
 pub use inference::{InferSettings, Inferrer};
 pub use model::{Model, Origin};
 pub use ngrams::Ngrams;
-pub use training::{Footprint, Locks, ModelSettings, Movement, Training, train};
+pub use training::{Footprint, Locks, ModelSettings, Movement, Precision, Training, train};

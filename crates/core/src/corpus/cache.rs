@@ -141,6 +141,7 @@ impl Corpus {
             return Err(damaged());
         }
         Ok(Self {
+            repetition: Default::default(),
             words,
             counts,
             labels,

@@ -5,6 +5,7 @@ pub mod formats;
 mod labels;
 mod phrases;
 mod reader;
+mod repetition;
 mod scanner;
 mod stream;
 
@@ -54,6 +55,7 @@ impl TextSettings {
 /// Memory follows the number of distinct words; the ids are in a nameless temporary file.
 #[derive(Debug)]
 pub struct Corpus {
+    repetition: std::sync::OnceLock<f64>,
     words: Words,
     counts: Vec<u64>,
     pub(crate) stream: Stream,

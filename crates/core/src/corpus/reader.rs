@@ -91,6 +91,7 @@ impl<'a> CorpusReader<'a> {
         let stream = scanner.stream.finish();
         labels.truncate(stream.n_documents());
         let mut corpus = Corpus {
+            repetition: Default::default(),
             words: scanner.words,
             counts: scanner.counts,
             filled_lines: scanner.filled_lines,

@@ -21,6 +21,21 @@ impl BitArray {
         &self.words
     }
 
+    /// The last byte is filled up with zeros.
+    pub fn bytes(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.words)[..self.len.div_ceil(8)]
+    }
+
+    /// The first `len` bits of what [`Self::bytes`] gave, if it has so many.
+    pub fn from_bytes(bytes: &[u8], len: usize) -> Option<Self> {
+        let bit = |at: usize| Some(bytes.get(at / 8)? >> (at % 8) & 1 == 1);
+        (0..len).map(bit).collect()
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = bool> {
+        (0..self.len).map(|position| self.window(position) & 1 == 1)
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }
@@ -61,5 +76,13 @@ impl BitArray {
             Some(&bytes) => u64::from_le_bytes(bytes) >> (position % 8),
             None => self.words.get(position / 64).map_or(0, |last| last >> (position % 64)),
         }
+    }
+}
+
+impl FromIterator<bool> for BitArray {
+    fn from_iter<I: IntoIterator<Item = bool>>(bits: I) -> Self {
+        let mut array = Self::default();
+        bits.into_iter().for_each(|bit| array.push(bit));
+        array
     }
 }

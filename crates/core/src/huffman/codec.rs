@@ -2,7 +2,10 @@ use super::{BitArray, HuffmanTree};
 use crate::{Error, Result};
 
 /// Bits that one decoding table looks at.
-const TABLE_BITS: u8 = 16;
+const TABLE_BITS: u8 = 8;
+/// Bits that tell the length of nearly every code, from a table that stays in the first cache.
+const PREFIX_BITS: u8 = 11;
+const N_PREFIXES: usize = 1 << PREFIX_BITS;
 
 /// The bit nearest the root is the least significant.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,6 +20,16 @@ struct Lookup {
     value: u32,
     len: u8,
     next_bits: u8,
+}
+
+/// The codes that start with one prefix, if they are equally long.
+#[derive(Clone, Copy, Debug, Default)]
+struct Branch {
+    /// Where their symbols start in [`HuffmanCodec::symbols`], ordered by their further bits.
+    first: u32,
+    /// 0 if they differ.
+    len: u8,
+    n_further: u8,
 }
 
 /// Encodes messages of ids, each ended by an end-of-line symbol.
@@ -36,6 +49,8 @@ pub struct HuffmanCodec {
     end_of_line: u32,
     tables: Vec<Lookup>,
     root_bits: u8,
+    branches: Box<[Branch; N_PREFIXES]>,
+    symbols: Vec<u32>,
 }
 
 impl HuffmanCodec {
@@ -60,10 +75,62 @@ impl HuffmanCodec {
             .map(code)
             .map(|code| Code { len: code.len.max(1), ..code })
             .collect();
-        let mut codec = Self { codes, end_of_line, tables: Vec::new(), root_bits: 0 };
+        let mut codec = Self {
+            codes,
+            end_of_line,
+            tables: Vec::new(),
+            root_bits: 0,
+            branches: Box::new([Branch::default(); _]),
+            symbols: Vec::new(),
+        };
+        codec.add_branches();
         codec.root_bits =
             codec.add_table(&(0..weights.len() as u32).collect::<Vec<_>>(), 0).next_bits;
         Ok(codec)
+    }
+
+    /// The same from probabilities, or any weights that are not whole. They need not sum to 1.
+    pub fn from_probabilities(probabilities: &[f64], end_of_line: u32) -> Result<Self> {
+        let total: f64 = probabilities.iter().sum();
+        if !(total > 0.0 && total.is_finite() && probabilities.iter().all(|&share| share >= 0.0)) {
+            return Err(Error::Invalid(
+                "probabilities must be finite, not negative, and not all zero".into(),
+            ));
+        }
+        // A power of two keeps every ratio, and so every tie, as it is.
+        let scale = libm::scalbn(1.0, 60 - libm::ilogb(total));
+        Self::new(
+            &Vec::from_iter(probabilities.iter().map(|share| (share * scale) as u64)),
+            end_of_line,
+        )
+    }
+
+    fn add_branches(&mut self) {
+        let mut by_prefix: Vec<(usize, u32)> = (0..)
+            .zip(&self.codes)
+            .map(|(symbol, code)| (code.bits as usize % N_PREFIXES, symbol))
+            .collect();
+        by_prefix.sort_unstable();
+        for same in by_prefix.chunk_by(|a, b| a.0 == b.0) {
+            let (prefix, len) = (same[0].0, self.codes[same[0].1 as usize].len);
+            if same.iter().any(|&(_, symbol)| self.codes[symbol as usize].len != len) {
+                continue;
+            }
+            let branch = Branch {
+                first: self.symbols.len() as u32,
+                len,
+                n_further: len.saturating_sub(PREFIX_BITS),
+            };
+            // A Huffman tree is full, so every value of the further bits has a symbol.
+            self.symbols.resize(self.symbols.len() + same.len(), 0);
+            for &(_, symbol) in same {
+                let further = (self.codes[symbol as usize].bits >> PREFIX_BITS) as usize;
+                self.symbols[branch.first as usize + further] = symbol;
+            }
+            (prefix..N_PREFIXES)
+                .step_by(1 << len.min(PREFIX_BITS))
+                .for_each(|at| self.branches[at] = branch);
+        }
     }
 
     /// A table for `symbols`, whose codes agree on their first `depth` bits.
@@ -148,13 +215,27 @@ impl HuffmanCodec {
 
     #[inline]
     pub(crate) fn next_symbol(&self, bits: &BitArray, position: &mut usize) -> u32 {
-        let mut entry = self.tables[bits.window(*position) as usize & ((1 << self.root_bits) - 1)];
-        *position += usize::from(entry.len);
+        let window = bits.window(*position) as usize;
+        let Branch { first, len, n_further } = self.branches[window % N_PREFIXES];
+        if len == 0 {
+            let (symbol, end) = self.symbol_by_tables(bits, *position);
+            *position = end;
+            return symbol;
+        }
+        // The next position does not wait for the symbol, whose table is too large for the cache.
+        *position += usize::from(len);
+        self.symbols[first as usize + (window >> PREFIX_BITS & ((1 << n_further) - 1))]
+    }
+
+    #[cold]
+    fn symbol_by_tables(&self, bits: &BitArray, mut position: usize) -> (u32, usize) {
+        let mut entry = self.tables[bits.window(position) as usize & ((1 << self.root_bits) - 1)];
+        position += usize::from(entry.len);
         while entry.next_bits > 0 {
             entry = self.tables[entry.value as usize
-                + (bits.window(*position) as usize & ((1 << entry.next_bits) - 1))];
-            *position += usize::from(entry.len);
+                + (bits.window(position) as usize & ((1 << entry.next_bits) - 1))];
+            position += usize::from(entry.len);
         }
-        entry.value
+        (entry.value, position)
     }
 }

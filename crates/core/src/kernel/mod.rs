@@ -4,6 +4,7 @@
 //! the processor's features.
 
 mod dots;
+mod halves;
 mod instruction_set;
 mod logistic;
 mod positions;
@@ -11,9 +12,12 @@ mod rows;
 mod tile;
 
 pub use dots::{all_dots, dot, multiply};
+pub(crate) use halves::{pack, unpack};
 pub use instruction_set::InstructionSet;
 pub(crate) use instruction_set::{Token, dispatch};
 pub(crate) use positions::{add_positioned, update_positioned};
 pub use rows::prefetch;
-pub(crate) use rows::{Block, LANES, Rows, Weighted, gather, scatter};
+pub(crate) use rows::{
+    Block, LANES, Rows, Weighted, copy_row, gather, gather_from, scatter, scatter_to,
+};
 pub(crate) use tile::{MAX_INPUTS, MAX_TARGETS, Target, Tile, TileScratch};

@@ -2,8 +2,11 @@
 
 use std::any::TypeId;
 use std::cell::Cell;
+use std::ops::Range;
 
 use fearless_simd::{Fallback, f32x16, prelude::*};
+
+use super::halves::{load_halves, store_halves};
 
 pub(crate) const LANES: usize = 16;
 
@@ -21,12 +24,40 @@ pub(crate) struct Rows<'a> {
     pub cells: &'a [Cell<Block>],
     /// Blocks in a row.
     pub width: usize,
+    /// Blocks from one row to the next.
+    pub stride: usize,
 }
 
 impl<'a> Rows<'a> {
     #[inline(always)]
     pub fn new(blocks: &'a mut [Block], width: usize) -> Self {
-        Self { cells: Cell::from_mut(blocks).as_slice_of_cells(), width }
+        Self::of_cells(Cell::from_mut(blocks).as_slice_of_cells(), width)
+    }
+
+    #[inline(always)]
+    pub fn of_cells(cells: &'a [Cell<Block>], width: usize) -> Self {
+        Self { cells, width, stride: width }
+    }
+
+    /// These blocks of every row.
+    #[inline(always)]
+    pub fn panel(self, columns: Range<usize>) -> Self {
+        Self {
+            cells: self.cells.get(columns.start..).unwrap_or_default(),
+            width: columns.len(),
+            ..self
+        }
+    }
+
+    /// The rows from `first` on.
+    #[inline(always)]
+    pub fn skip(self, first: u32) -> Self {
+        Self { cells: &self.cells[self.place(first, 0)..], ..self }
+    }
+
+    #[inline(always)]
+    pub fn prefetch_row(self, row: u32) {
+        (0..self.width).for_each(|column| self.prefetch::<1>(row, column));
     }
 
     #[inline(always)]
@@ -37,7 +68,7 @@ impl<'a> Rows<'a> {
     /// A 32-bit row cannot overflow this, and checking would cost the kernels a twentieth.
     #[inline(always)]
     fn place(self, row: u32, column: usize) -> usize {
-        (row as usize).wrapping_mul(self.width).wrapping_add(column)
+        (row as usize).wrapping_mul(self.stride).wrapping_add(column)
     }
 
     /// `N` blocks of a row.
@@ -115,13 +146,21 @@ impl Weighted {
         Self { row, weight, upcoming: None }
     }
 
+    /// The cells of `N` blocks, from a block that starts a cell.
     #[inline(always)]
-    fn span<const N: usize>(self, table: Rows<'_>, from: usize) -> Row<'_> {
+    fn span<const N: usize, const HALVES: bool>(self, table: Rows<'_>, from: usize) -> Row<'_> {
+        let (from, n_cells) = if HALVES { (from / 2, N.div_ceil(2)) } else { (from, N) };
         if let Some(upcoming) = self.upcoming {
-            table.prefetch::<N>(upcoming, from);
+            (0..n_cells).for_each(|cell| table.prefetch::<1>(upcoming, from.wrapping_add(cell)));
         }
-        table.span::<N>(self.row, from)
+        let start = table.place(self.row, from);
+        &table.cells[start..start.wrapping_add(n_cells)]
     }
+}
+
+#[inline(always)]
+fn load_block<S: Simd, const HALVES: bool>(simd: S, row: Row, block: usize) -> f32x16<S> {
+    if HALVES { load_halves(simd, row, block) } else { load(simd, &row[block]) }
 }
 
 /// Runs `$body` with `$name` a constant equal to `$value` (1 to 10), so that its loops unroll into
@@ -143,6 +182,22 @@ macro_rules! with_const {
 }
 pub(super) use with_const;
 
+/// How many blocks of a row fit in registers, beside a weight.
+const fn span_blocks<S: Simd, const HALVES: bool>() -> usize {
+    if S::f32s::LEN == LANES {
+        8
+    } else if HALVES {
+        6
+    } else {
+        7
+    }
+}
+
+#[inline(always)]
+pub(crate) fn copy_row(from: Row, to: Row) {
+    to.iter().zip(from).for_each(|(to, from)| to.set(from.get()));
+}
+
 /// Sets `sum` to the weighted sum of the given rows.
 #[inline(always)]
 pub(crate) fn gather<S: Simd>(
@@ -151,8 +206,19 @@ pub(crate) fn gather<S: Simd>(
     table: Rows,
     weighted: impl Iterator<Item = Weighted> + Clone,
 ) {
+    gather_from::<S, false>(simd, sum, table, weighted);
+}
+
+/// The same for a table that may hold 16-bit floats.
+#[inline(always)]
+pub(crate) fn gather_from<S: Simd, const HALVES: bool>(
+    simd: S,
+    sum: Row,
+    table: Rows,
+    weighted: impl Iterator<Item = Weighted> + Clone,
+) {
     #[inline(always)]
-    fn span<S: Simd, const N: usize>(
+    fn span<S: Simd, const N: usize, const HALVES: bool>(
         simd: S,
         sum: Row,
         table: Rows,
@@ -161,18 +227,18 @@ pub(crate) fn gather<S: Simd>(
     ) {
         let mut sums = [f32x16::splat(simd, 0.0); N];
         for term in weighted {
-            let row = term.span::<N>(table, from);
-            for column in 0..N {
-                sums[column] = load(simd, &row[column]).fma(term.weight, sums[column]);
+            let row = term.span::<N, HALVES>(table, from);
+            for (column, sum) in sums.iter_mut().enumerate() {
+                *sum = load_block::<S, HALVES>(simd, row, column).fma(term.weight, *sum);
             }
         }
         for (cell, value) in sum[from..][..N].iter().zip(&sums) {
             store(cell, *value);
         }
     }
-    for from in (0..table.width).step_by(8) {
-        with_const!(N = (table.width - from).min(8), if N <= 8 => {
-            span::<S, N>(simd, sum, table, weighted.clone(), from)
+    for from in (0..table.width).step_by(span_blocks::<S, HALVES>()) {
+        with_const!(N = (table.width - from).min(span_blocks::<S, HALVES>()), if N <= span_blocks::<S, HALVES>() => {
+            span::<S, N, HALVES>(simd, sum, table, weighted.clone(), from)
         });
     }
 }
@@ -185,8 +251,19 @@ pub(crate) fn scatter<S: Simd>(
     table: Rows,
     weighted: impl Iterator<Item = Weighted> + Clone,
 ) {
+    scatter_to::<S, false>(simd, change, table, weighted);
+}
+
+/// The same for a table that may hold 16-bit floats.
+#[inline(always)]
+pub(crate) fn scatter_to<S: Simd, const HALVES: bool>(
+    simd: S,
+    change: Row,
+    table: Rows,
+    weighted: impl Iterator<Item = Weighted> + Clone,
+) {
     #[inline(always)]
-    fn span<S: Simd, const N: usize>(
+    fn span<S: Simd, const N: usize, const HALVES: bool>(
         simd: S,
         change: Row,
         table: Rows,
@@ -198,15 +275,21 @@ pub(crate) fn scatter<S: Simd>(
             *value = load(simd, cell);
         }
         for term in weighted {
-            let row = term.span::<N>(table, from);
+            let row = term.span::<N, HALVES>(table, from);
             for column in 0..N {
-                store(&row[column], changes[column].fma(term.weight, load(simd, &row[column])));
+                let moved =
+                    changes[column].fma(term.weight, load_block::<S, HALVES>(simd, row, column));
+                if HALVES {
+                    store_halves(row, column, moved);
+                } else {
+                    store(&row[column], moved);
+                }
             }
         }
     }
-    for from in (0..table.width).step_by(8) {
-        with_const!(N = (table.width - from).min(8), if N <= 8 => {
-            span::<S, N>(simd, change, table, weighted.clone(), from)
+    for from in (0..table.width).step_by(span_blocks::<S, HALVES>()) {
+        with_const!(N = (table.width - from).min(span_blocks::<S, HALVES>()), if N <= span_blocks::<S, HALVES>() => {
+            span::<S, N, HALVES>(simd, change, table, weighted.clone(), from)
         });
     }
 }

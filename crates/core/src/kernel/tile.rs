@@ -77,6 +77,20 @@ pub(crate) struct Tile<'a> {
     pub skip_saturated: bool,
 }
 
+/// Runs `$body` on the range of all `$count` inputs or, if the registers cannot hold a block of
+/// each, on one half after the other.
+macro_rules! for_each_group {
+    ($inputs:ident in $count:ident => $body:block) => {
+        let half = const { if $count <= n_registers::<S>() { $count } else { $count.div_ceil(2) } };
+        let $inputs = 0..half;
+        $body
+        if half < $count {
+            let $inputs = half..$count;
+            $body
+        }
+    };
+}
+
 impl Tile<'_> {
     #[inline(always)]
     pub fn train<S: Simd>(&self, simd: S, scratch: &mut TileScratch) {
@@ -136,21 +150,23 @@ impl Tile<'_> {
             outputs[j] = Rows { width, ..self.outputs }.row(targets[j].row());
             scratch.labels[(first + j) * M..][..LANES].fill(u8::from(targets[j].label()).into());
         }
-        let mut sums = [[f32x16::splat(simd, 0.0); M]; N];
-        for column in 0..width {
-            for i in 0..M {
-                let h = load(simd, &hidden[i][column]);
-                for j in 0..N {
-                    sums[j][i] = h.fma(load(simd, &outputs[j][column]), sums[j][i]);
+        let partials = &mut scratch.partials[first * M..][..N * M];
+        for_each_group!(inputs in M => {
+            let mut sums = [[f32x16::splat(simd, 0.0); M]; N];
+            for column in 0..width {
+                for i in inputs.clone() {
+                    let h = load(simd, &hidden[i][column]);
+                    for j in 0..N {
+                        sums[j][i] = h.fma(load(simd, &outputs[j][column]), sums[j][i]);
+                    }
                 }
             }
-        }
-        let partials = &mut scratch.partials[first * M..][..N * M];
-        for j in 0..N {
-            for i in 0..M {
-                partials[j * M + i] = Block(sums[j][i].to_array());
+            for j in 0..N {
+                for i in inputs.clone() {
+                    partials[j * M + i] = Block(sums[j][i].to_array());
+                }
             }
-        }
+        });
     }
 
     #[inline(always)]
@@ -184,12 +200,65 @@ impl Tile<'_> {
             };
             receivers[i] = (row, self.gains[slot as usize]);
         }
+        if const { 2 * M >= n_registers::<S>() } {
+            return self.update_in_two_passes(simd, hidden, &receivers, scratch);
+        }
         let mut from = 0;
         while from < self.slots.width {
             let count = (self.slots.width - from).min(columns_at_once::<S>(M));
             from += with_const!(C = count, if C <= columns_at_once::<S>(M) => {
                 self.update_columns::<S, M, C>(simd, hidden, &receivers, from, scratch)
             });
+        }
+    }
+
+    /// The same sums as [`Self::update_columns`], where inputs and gradients do not fit in the
+    /// registers together.
+    #[inline(always)]
+    fn update_in_two_passes<S: Simd, const M: usize>(
+        &self,
+        simd: S,
+        hidden: &[Row; M],
+        receivers: &[(Row, f32); M],
+        scratch: &TileScratch,
+    ) {
+        let steps: &[[f32; M]] = bytemuck::cast_slice::<_, f32>(&scratch.steps).as_chunks().0;
+        for column in 0..self.slots.width {
+            let mut gradients = [Block::default(); M];
+            for_each_group!(inputs in M => {
+                let mut sums = [f32x16::splat(simd, 0.0); M];
+                for (target, steps) in self.targets.iter().zip(steps) {
+                    let output = load(simd, &self.outputs.span::<1>(target.row(), column)[0]);
+                    for i in inputs.clone() {
+                        sums[i] = output.fma(steps[i], sums[i]);
+                    }
+                }
+                for i in inputs.clone() {
+                    gradients[i] = Block(sums[i].to_array());
+                }
+            });
+            // Keeps the gradients in memory, and so the registers free.
+            let gradients = std::hint::black_box(&gradients);
+            for_each_group!(inputs in M => {
+                let mut h = [f32x16::splat(simd, 0.0); M];
+                for i in inputs.clone() {
+                    h[i] = load(simd, &hidden[i][column]);
+                }
+                for ((target, upcoming), steps) in self.targets.iter().zip(self.upcoming).zip(steps) {
+                    self.outputs.prefetch::<1>(upcoming.row(), column);
+                    let cell = &self.outputs.span::<1>(target.row(), column)[0];
+                    let mut output = load(simd, cell);
+                    for i in inputs.clone() {
+                        output = h[i].fma(steps[i], output);
+                    }
+                    store(cell, output);
+                }
+            });
+            for i in 0..M {
+                let (row, gain) = receivers[i];
+                let gradient = f32x16::load_array_ref(simd, &gradients[i].0);
+                store(&row[column], gradient.fma(gain, load(simd, &row[column])));
+            }
         }
     }
 
@@ -232,10 +301,15 @@ impl Tile<'_> {
     }
 }
 
-/// How many things of `size` 16-lane values fit in registers with room left to work, from 1 to
-/// `most`. The blocking that follows from it changes no sum's order.
+/// How many 16-lane values fit in registers with room left to work. The blocking that follows
+/// from it changes no sum's order.
+const fn n_registers<S: Simd>() -> usize {
+    if S::f32s::LEN == LANES { 24 } else { 6 }
+}
+
+/// How many things of `size` such values fit, from 1 to `most`.
 const fn in_registers<S: Simd>(size: usize, most: usize) -> usize {
-    match if S::f32s::LEN == LANES { 24 / size } else { 6 / size } {
+    match n_registers::<S>() / size {
         0 => 1,
         count if count > most => most,
         count => count,

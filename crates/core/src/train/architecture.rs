@@ -70,6 +70,8 @@ enum WordRole {
     PredictNothing,
     CentrePredictsWindow,
     WindowPredictsCentre,
+    /// The same, but with an example for each word of the window.
+    EachPredictsCentre,
 }
 
 /// An architecture with the settings that shape its examples.
@@ -80,11 +82,11 @@ pub(super) struct Pattern {
 }
 
 impl Pattern {
-    pub fn new(settings: &TrainSettings) -> Self {
-        let skip_gram = if settings.shares_negatives() {
-            WordRole::WindowPredictsCentre
-        } else {
-            WordRole::CentrePredictsWindow
+    pub fn new(settings: &TrainSettings, shares_negatives: bool) -> Self {
+        let skip_gram = match (shares_negatives, settings.context_predicts) {
+            (true, _) => WordRole::WindowPredictsCentre,
+            (false, true) => WordRole::EachPredictsCentre,
+            (false, false) => WordRole::CentrePredictsWindow,
         };
         let words = match settings.architecture {
             Architecture::SkipGram => skip_gram,
@@ -100,7 +102,7 @@ impl Pattern {
         match self.words {
             WordRole::PredictNothing => None,
             WordRole::CentrePredictsWindow => Some(0),
-            WordRole::WindowPredictsCentre => Some(window),
+            WordRole::WindowPredictsCentre | WordRole::EachPredictsCentre => Some(window),
         }
     }
 
@@ -113,12 +115,14 @@ impl Pattern {
         centre: usize,
         mut example: impl FnMut(Inputs, usize),
     ) {
-        if self.words == WordRole::CentrePredictsWindow {
-            for target in window.clone().filter(|&position| position != centre) {
-                example(
-                    Inputs { first: centre, len: 1, gap: usize::MAX, with_labels: false },
-                    target,
-                );
+        if let WordRole::CentrePredictsWindow | WordRole::EachPredictsCentre = self.words {
+            for other in window.clone().filter(|&position| position != centre) {
+                let (first, target) = if self.words == WordRole::EachPredictsCentre {
+                    (other, centre)
+                } else {
+                    (centre, other)
+                };
+                example(Inputs { first, len: 1, gap: usize::MAX, with_labels: false }, target);
             }
         }
         let len = if self.words == WordRole::WindowPredictsCentre { window.len() - 1 } else { 0 };

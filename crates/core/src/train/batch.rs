@@ -5,20 +5,22 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::TrainSettings;
+use super::{KeepPlaces, TrainSettings};
 use crate::corpus::{BLOCK_IDS, BOUNDARY};
 use crate::random::Key;
 use crate::{Corpus, Labels, Result, Vocabulary};
 
 const BATCH_BLOCKS: usize = 256;
 /// Longer lines are shuffled in pieces of this many kept tokens. Windows reach across the cuts.
-const PIECE_TOKENS: usize = 128;
+pub(super) const PIECE_TOKENS: usize = 128;
 
 /// Consecutive kept tokens of one line.
 #[derive(Clone, Debug)]
 pub(super) struct Piece<'a> {
     /// The tokens around the centres too, as far as any window reaches.
     pub line: &'a [u32],
+    /// The place of each in the text, if tokens that are left out keep theirs; or else empty.
+    pub places: &'a [u32],
     pub centres: Range<usize>,
     pub labels: &'a [u32],
     pub key: Key,
@@ -27,6 +29,7 @@ pub(super) struct Piece<'a> {
 /// The kept tokens and boundaries of a block, between the context that its windows need.
 pub(super) struct KeptBlock {
     tokens: Vec<u32>,
+    places: Vec<u32>,
     own: Range<usize>,
     /// The document of the first token.
     document: usize,
@@ -53,6 +56,14 @@ impl Batch {
 }
 
 impl KeptBlock {
+    /// Turns the gaps among the tokens into the places of the others.
+    fn without_gaps(self) -> Self {
+        let n_kept = |end: usize| self.tokens[..end].iter().filter(|&&id| id != GAP).count();
+        let own = n_kept(self.own.start)..n_kept(self.own.end);
+        let (places, tokens) = (0u32..).zip(&self.tokens).filter(|(_, id)| **id != GAP).unzip();
+        Self { tokens, places, own, ..self }
+    }
+
     fn pieces<'a>(&'a self, labels: Option<&'a Labels>) -> Vec<Piece<'a>> {
         let mut pieces = Vec::new();
         let mut offset = 0;
@@ -64,6 +75,7 @@ impl KeptBlock {
                 pieces.push(Piece {
                     line,
                     labels,
+                    places: self.places.get(offset..offset + line.len()).unwrap_or_default(),
                     centres: start..end.min(start + PIECE_TOKENS),
                     key,
                 });
@@ -83,6 +95,8 @@ struct Fate {
 }
 
 const ALWAYS: u32 = 1 << 31;
+/// Holds the place of a token that is not trained.
+const GAP: u32 = BOUNDARY - 1;
 
 pub(super) struct BatchSource<'a> {
     corpus: &'a Corpus,
@@ -100,9 +114,19 @@ pub(super) fn keep_probabilities(counts: &[u64], threshold: f64) -> Vec<f64> {
     counts.iter().map(|&count| keep(allowed / count as f64)).collect()
 }
 
+/// How many tokens of each word an epoch keeps, on average.
+pub fn kept_counts(counts: &[u64], threshold: f64) -> Vec<f64> {
+    counts
+        .iter()
+        .zip(keep_probabilities(counts, threshold))
+        .map(|(&count, keep)| count as f64 * keep)
+        .collect()
+}
+
 impl<'a> BatchSource<'a> {
     pub fn new(corpus: &'a Corpus, vocabulary: &Vocabulary, settings: &TrainSettings) -> Self {
-        let mut fates = vec![Fate { id: 0, threshold: 0 }; corpus.words().len()];
+        let threshold = if settings.keep_places == KeepPlaces::None { 0 } else { ALWAYS };
+        let mut fates = vec![Fate { id: GAP, threshold }; corpus.words().len()];
         for (id, keep) in
             keep_probabilities(vocabulary.counts(), settings.subsample).into_iter().enumerate()
         {
@@ -166,25 +190,42 @@ impl<'a> BatchSource<'a> {
             after.extend(self.read_kept(end..further, draws)?);
             end = further;
         }
-        Ok(KeptBlock {
+        let kept = KeptBlock {
+            places: Vec::new(),
             document: self.corpus.stream.first_document(block)
                 - before.iter().filter(|&&id| id == BOUNDARY).count(),
             own: before.len()..before.len() + own.len(),
             tokens: [before, own, after].concat(),
             key: self.key("examples", epoch).at(block),
-        })
+        };
+        Ok(if self.settings.keep_places == KeepPlaces::None { kept } else { kept.without_gaps() })
     }
 
     /// A token's fate depends on its position alone, so neighbouring blocks agree on it.
     fn read_kept(&self, positions: Range<u64>, draws: Key) -> Result<Vec<u32>> {
         let mut ids = self.corpus.stream.read(positions.clone())?;
-        let mut n_kept = 0;
+        let (mut n_kept, keeps_all_places) = (0, self.settings.keep_places == KeepPlaces::All);
         for (index, position) in positions.enumerate() {
             let fate = self.fates[(ids[index] as usize).min(self.fates.len() - 1)];
-            ids[n_kept] = fate.id;
-            n_kept += usize::from(((draws.at(position).bits() >> 33) as u32) < fate.threshold);
+            let is_kept = ((draws.at(position).bits() >> 33) as u32) < fate.threshold;
+            ids[n_kept] = std::hint::select_unpredictable(is_kept, fate.id, GAP);
+            n_kept += usize::from(is_kept | keeps_all_places);
         }
         ids.truncate(n_kept);
         Ok(ids)
     }
+}
+
+/// Cuts the pieces into `n_lanes` runs of about as many centres.
+pub(super) fn deal<'p, 'a>(mut pieces: &'p [Piece<'a>], n_lanes: usize) -> Vec<&'p [Piece<'a>]> {
+    let mut n_left: usize = pieces.iter().map(|piece| piece.centres.len()).sum();
+    let take = |lanes_left: usize| {
+        let (n_after, mut count) = (n_left - n_left.div_ceil(lanes_left), 0);
+        while n_left > n_after {
+            n_left -= pieces[count].centres.len();
+            count += 1;
+        }
+        pieces.split_off(..count).unwrap_or_default()
+    };
+    (1..=n_lanes).rev().map(take).collect()
 }

@@ -1,11 +1,11 @@
-//! The unit of work that passes from stage to stage.
+//! The examples that the output stage trains in one go.
 
 use std::ops::Range;
 
 use super::Saturation;
 use crate::InputMap;
-use crate::input::Part;
-use crate::kernel::{Block, Target};
+
+use crate::kernel::Target;
 
 /// Slots after those of the inputs, in which the output stage keeps a hidden vector and its gradient.
 pub(super) const SPARE_SLOTS: usize = 2;
@@ -17,6 +17,7 @@ pub(super) struct Example {
     pub runs: Range<u32>,
     /// How many of the inputs stand before the centre.
     pub n_before: u32,
+    pub rate: f32,
 }
 
 /// Distinct output rows that are scored together, as a range in [`Chunk::targets`].
@@ -29,34 +30,46 @@ pub(super) struct Run {
 /// Consecutive examples, with a private vector (a slot) for each distinct input among them.
 #[derive(Default)]
 pub(super) struct Chunk {
+    /// That of the examples which are added next.
     pub rate: f32,
+    /// The positions that it covers; 0 once the text has run out.
+    pub n_centres: usize,
     /// The input id of each slot.
     pub ids: Vec<u32>,
-    /// For inputs that the chunk before has too: the slot here and the slot there.
-    pub carried: Vec<(u32, u32)>,
     pub examples: Vec<Example>,
     /// Slot numbers.
     pub inputs: Vec<u32>,
     pub runs: Vec<Run>,
     pub targets: Vec<Target>,
-    /// Once composed, the mean of each slot's rows. Once trained, how far that mean moved.
-    pub slots: Vec<Block>,
     /// By slot, from [`crate::input::Input`].
     pub gains: Vec<f32>,
     pub sizes: Vec<f32>,
-    /// The rows of every slot in one list, and where each slot's rows end.
-    pub parts: Vec<Part>,
-    pub part_ends: Vec<usize>,
+    /// With lanes: for each output row that this chunk has a copy of, the copy and the row.
+    /// Those of the position weights come first.
+    pub copies: Vec<(u32, u32)>,
 }
 
 impl Chunk {
     pub fn clear_plan(&mut self) {
+        self.n_centres = 0;
         self.ids.clear();
-        self.carried.clear();
+        self.copies.clear();
         self.examples.clear();
         self.inputs.clear();
         self.runs.clear();
         self.targets.clear();
+    }
+
+    /// Those of the inputs, and the spare ones.
+    pub fn n_slots(&self) -> usize {
+        self.ids.len() + SPARE_SLOTS
+    }
+
+    /// The output row that `row` is, or is a copy of.
+    pub fn original(&self, row: u32) -> u32 {
+        self.copies
+            .binary_search_by_key(&row, |&(copy, _)| copy)
+            .map_or(row, |at| self.copies[at].1)
     }
 
     #[inline(always)]
@@ -83,6 +96,7 @@ impl Chunk {
             inputs: inputs..self.inputs.len() as u32,
             runs: runs..self.runs.len() as u32,
             n_before: n_before as u32,
+            rate: self.rate,
         });
     }
 }

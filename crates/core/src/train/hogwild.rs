@@ -5,10 +5,13 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::batch::Piece;
-use super::chunk::Chunk;
-use super::output_stage::{OutputStage, Tally};
+
+use super::input_stage::InputTable;
+use super::lane::Lane;
+use super::output_stage::Tally;
 use super::planner::{Planner, SlotIndex};
-use super::{Schedule, Setup, input_stage};
+use super::turn::Joiner;
+use super::{Setup, in_order};
 use crate::Table;
 use crate::kernel::Rows;
 
@@ -32,38 +35,31 @@ pub(super) fn train(
     setup: &Setup,
     pieces: &[Piece],
     progress: Range<f64>,
-    input: &mut Table,
+    input: &mut InputTable,
     output: &mut Table,
 ) -> Tally {
     let (input, output) = (Raced(input.rows()), Raced(output.rows()));
     // All threads together may hold as many stale positions as the pipeline's two chunks.
-    let chunk =
+    let chunk_len =
         (2 * setup.schedule.chunk / rayon::current_num_threads()).clamp(1, setup.schedule.chunk);
-    let schedule = Schedule { chunk, lag: false, ..setup.schedule };
+
     let progress_at = |piece: usize| {
         progress.start + (progress.end - progress.start) * piece as f64 / pieces.len() as f64
     };
     let next_piece = AtomicUsize::new(0);
     let tallies = rayon::broadcast(|_| {
         let mut index = SlotIndex::new(setup.inputs.n_inputs());
-        let (mut stage, mut chunk) = (OutputStage::new(&setup.rules), Chunk::default());
+        let (mut joiner, mut lane) = (Joiner::new(setup), Lane::new(setup, 0));
         loop {
             let start = next_piece.fetch_add(PIECES_PER_TURN, Ordering::Relaxed);
             let end = pieces.len().min(start + PIECES_PER_TURN);
             if start >= end {
-                return stage.tally;
+                return lane.tally();
             }
             let progress = progress_at(start)..progress_at(end);
-            let mut planner =
-                Planner::new(setup, &mut index, schedule, &pieces[start..end], progress);
-            while planner.plan(&mut chunk) {
-                input_stage::compose(setup.rules.set, &setup.inputs, input.rows(), &mut chunk);
-                stage.train(output.rows(), &mut chunk);
-                input_stage::write_back(setup.rules.set, input.rows(), &mut chunk);
-            }
+            let planner = Planner::new(setup, &mut index, chunk_len, &pieces[start..end], progress);
+            in_order::train(setup, planner, &mut joiner, &mut lane, input.rows(), output.rows());
         }
     });
-    let mut total = Tally::default();
-    tallies.into_iter().for_each(|tally| total += tally);
-    total
+    tallies.into_iter().sum()
 }

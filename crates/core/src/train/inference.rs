@@ -6,7 +6,7 @@ use super::batch::{Piece, keep_probabilities};
 use super::chunk::{Chunk, SPARE_SLOTS};
 use super::output_stage::OutputStage;
 use super::planner::{Planner, SlotIndex};
-use super::{Schedule, Setup, TrainSettings};
+use super::{Setup, TrainSettings};
 use crate::kernel::{Block, Rows, Target, prefetch};
 use crate::random::Key;
 use crate::{Error, InputMap, LockFactor, Result, Table};
@@ -44,9 +44,15 @@ impl Inference {
         let mut inputs = InputMap::new(&rows, &locks);
         sizes.iter().enumerate().for_each(|(id, &size)| inputs.set_size(id, size));
         let keep = keep_probabilities(counts, settings.subsample);
-        let settings =
-            TrainSettings { train_words: false, chunk: Some(CHUNK), lag: false, ..settings };
-        Ok(Self { setup: Setup::new(counts, inputs, settings)?, keep, words, output })
+        let settings = TrainSettings {
+            train_words: false,
+            chunk: Some(CHUNK),
+            lag: false,
+            lanes: 1,
+            half_rows: false,
+            ..settings
+        };
+        Ok(Self { setup: Setup::new(counts, inputs, settings, 0.0)?, keep, words, output })
     }
 
     /// The vector of each text of word ids, or `None` for an empty one. Each depends on its own
@@ -77,11 +83,12 @@ impl Inference {
         stage: &mut OutputStage,
         chunk: &mut Chunk,
     ) -> Vec<f32> {
-        let Setup { settings, schedule, .. } = &self.setup;
+        let settings = &self.setup.settings;
         let key =
             text.iter().fold(Key::new(settings.seed, "inference"), |key, &id| key.at(id.into()));
         let (dim, width) = (self.words.dim(), self.words.width());
-        let (mut vector, mut copies) = (vec![Block::default(); width], Vec::new());
+        let (mut vector, mut slots, mut copies) =
+            (vec![Block::default(); width], Vec::new(), Vec::new());
         key.add_start(&mut bytemuck::cast_slice_mut(&mut vector)[..dim]);
         for pass in 0..settings.epochs {
             let mut random = key.at(pass as u64).stream();
@@ -89,23 +96,17 @@ impl Inference {
                 text.iter().copied().filter(|&id| random.unit() < self.keep[id as usize]).collect();
             let pieces = [Piece {
                 line: &line,
+                places: &[],
                 centres: 0..line.len(),
                 labels: &[0],
                 key: Key::new(random.bits(), ""),
             }];
             let [from, to] = [pass, pass + 1].map(|pass| pass as f64 / settings.epochs as f64);
-            let mut planner = Planner::new(
-                &self.setup,
-                index,
-                Schedule { lag: false, ..*schedule },
-                &pieces,
-                from..to,
-            );
+            let mut planner = Planner::new(&self.setup, index, CHUNK, &pieces, from..to);
             while planner.plan(chunk) {
-                let label_slot = self.fill(chunk, &vector, &mut copies);
-                stage.train(Rows::new(&mut copies, width), chunk);
-                let change: &[f32] =
-                    bytemuck::cast_slice(&chunk.slots[label_slot * width..][..width]);
+                let label_slot = self.fill(chunk, &vector, &mut slots, &mut copies);
+                stage.train(Rows::new(&mut copies, width), Rows::new(&mut slots, width), chunk);
+                let change: &[f32] = bytemuck::cast_slice(&slots[label_slot * width..][..width]);
                 bytemuck::cast_slice_mut::<_, f32>(&mut vector)
                     .iter_mut()
                     .zip(change)
@@ -117,17 +118,23 @@ impl Inference {
 
     /// Gives every target a copy of its row, which is thrown away after its update. Returns the
     /// slot of the label.
-    fn fill(&self, chunk: &mut Chunk, vector: &[Block], copies: &mut Vec<Block>) -> usize {
+    fn fill(
+        &self,
+        chunk: &mut Chunk,
+        vector: &[Block],
+        slots: &mut Vec<Block>,
+        copies: &mut Vec<Block>,
+    ) -> usize {
         let label = self.words.n_rows() as u32;
         for row in chunk.targets.iter().map(|target| self.output.blocks(target.row())) {
             (0..row.len()).for_each(|column| prefetch(row, column));
         }
-        chunk.slots.clear();
+        slots.clear();
         chunk.ids.iter().for_each(|&id| {
-            chunk.slots.extend_from_slice(if id == label { vector } else { self.words.blocks(id) })
+            slots.extend_from_slice(if id == label { vector } else { self.words.blocks(id) })
         });
-        chunk.slots.resize(chunk.slots.len() + SPARE_SLOTS * vector.len(), Block::default());
-        chunk.weigh_slots(&self.setup.inputs);
+        slots.resize(slots.len() + SPARE_SLOTS * vector.len(), Block::default());
+
         copies.clear();
         for (copy, target) in (0..).zip(&mut chunk.targets) {
             copies.extend_from_slice(self.output.blocks(target.row()));

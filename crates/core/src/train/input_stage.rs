@@ -1,97 +1,176 @@
 //! The only code that touches the input table. All rows of an input get the same gradient, so
-//! they are read once before a chunk and written once after it.
+//! they are read once before a turn and written once after it.
+//!
+//! Each column is worked on by itself, so any split into panels gives the same bytes.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use fearless_simd::Simd;
 
-use super::chunk::Chunk;
-use crate::InputMap;
+use super::Setup;
+use super::turn::Turn;
+use crate::Table;
 use crate::input::Part;
-use crate::kernel::{Block, InstructionSet, Rows, Weighted, dispatch, gather, prefetch, scatter};
+use crate::kernel::{
+    Block, Rows, Weighted, copy_row, dispatch, gather, gather_from, pack, scatter_to, unpack,
+};
+use rayon::prelude::*;
 
 /// How far ahead input rows are prefetched.
-const ROWS_AHEAD: usize = 24;
+const BLOCKS_AHEAD: usize = 168;
 
-pub(super) fn compose(set: InstructionSet, map: &InputMap, table: Rows, chunk: &mut Chunk) {
-    dispatch!(set, simd => compose_with(simd, map, table, chunk));
+/// Some blocks of every row of the input table.
+pub(super) struct Panel<'a> {
+    setup: &'a Setup,
+    table: Rows<'a>,
+    columns: Range<usize>,
+    rows_ahead: usize,
+    /// Where the changes of a member's copies are summed.
+    sum: Vec<Cell<Block>>,
 }
 
-pub(super) fn write_back(set: InstructionSet, table: Rows, chunk: &mut Chunk) {
-    dispatch!(set, simd => write_back_with(simd, table, chunk));
-}
-
-/// Copies what the map says about the chunk's inputs, which is scattered over memory.
-#[inline(always)]
-fn look_up(map: &InputMap, chunk: &mut Chunk) {
-    chunk.weigh_slots(map);
-    let Chunk { ids, parts, part_ends, .. } = chunk;
-    for &id in ids.iter() {
-        prefetch(map.parts(id), 0);
-        prefetch(map.parts(id), map.parts(id).len() / 2);
-        prefetch(map.parts(id), map.parts(id).len());
-    }
-    parts.clear();
-    part_ends.clear();
-    for &id in ids.iter() {
-        parts.extend_from_slice(map.parts(id));
-        part_ends.push(parts.len());
-    }
-}
-
-/// The rows in `range`, each with a later one to prefetch.
-#[inline(always)]
-fn weighted(
-    parts: &[Part],
-    range: Range<usize>,
-    weight: impl Fn(&Part) -> f32 + Clone,
-) -> impl Iterator<Item = Weighted> + Clone {
-    let horizon = parts.len().min(range.end + ROWS_AHEAD);
-    let upcoming = &parts[horizon - range.len()..horizon];
-    let term = move |(part, upcoming): (&Part, &Part)| Weighted {
-        row: part.row,
-        weight: weight(part),
-        upcoming: Some(upcoming.row),
-    };
-    parts[range].iter().zip(upcoming).map(term)
-}
-
-#[inline(always)]
-fn compose_with<S: Simd>(simd: S, map: &InputMap, table: Rows, chunk: &mut Chunk) {
-    look_up(map, chunk);
-    let n_blocks = chunk.gains.len() * table.width;
-    chunk.slots.resize(n_blocks.max(chunk.slots.len()), Block::default());
-    let slots = Rows::new(&mut chunk.slots, table.width);
-    let mut start = 0;
-    for (slot, &end) in chunk.part_ends.iter().enumerate() {
-        gather(
-            simd,
-            slots.row(slot as u32),
-            table,
-            weighted(&chunk.parts, start..end, |part| part.share),
-        );
-        start = end;
-    }
-}
-
-#[inline(always)]
-fn write_back_with<S: Simd>(simd: S, table: Rows, chunk: &mut Chunk) {
-    let slots = Rows::new(&mut chunk.slots, table.width);
-    let mut start = 0;
-    for (slot, (&end, &gain)) in chunk.part_ends.iter().zip(&chunk.gains).enumerate() {
-        // The changes were written by another core.
-        (0..table.width)
-            .for_each(|column| prefetch(slots.cells, (slot + 4) * table.width + column));
-        if gain >= f32::MIN_POSITIVE {
-            // The slot moved by `gain` times its gradient.
-            let per_pull = gain.recip();
-            scatter(
-                simd,
-                slots.row(slot as u32),
-                table,
-                weighted(&chunk.parts, start..end, |part| part.pull * per_pull),
-            );
+impl<'a> Panel<'a> {
+    pub fn new(setup: &'a Setup, table: Rows<'a>, columns: Range<usize>) -> Self {
+        let rows_ahead = BLOCKS_AHEAD.div_ceil(columns.len().min(7));
+        Self {
+            setup,
+            table: table.panel(columns.clone()),
+            sum: vec![Cell::default(); columns.len()],
+            columns,
+            rows_ahead,
         }
-        start = end;
+    }
+
+    /// Starts to fetch what [`Self::compose`] reads first.
+    pub fn prefetch(&self, turn: &Turn) {
+        turn.parts.iter().take(self.rows_ahead).for_each(|part| self.table.prefetch_row(part.row));
+    }
+
+    /// Finds the mean of each member's rows.
+    pub fn compose(&self, turn: &Turn) {
+        if self.setup.schedule.half_rows {
+            dispatch!(self.setup.rules.set, simd => self.compose_with::<_, true>(simd, turn));
+        } else {
+            dispatch!(self.setup.rules.set, simd => self.compose_with::<_, false>(simd, turn));
+        }
+    }
+
+    /// Adds each member's change to its rows.
+    pub fn write_back(&self, turn: &Turn) {
+        if self.setup.schedule.half_rows {
+            dispatch!(self.setup.rules.set, simd => self.write_back_with::<_, true>(simd, turn));
+        } else {
+            dispatch!(self.setup.rules.set, simd => self.write_back_with::<_, false>(simd, turn));
+        }
+    }
+
+    /// The rows in `range`, each with a later one to prefetch.
+    #[inline(always)]
+    fn weighted(
+        &self,
+        parts: &[Part],
+        range: &Range<u32>,
+        weight: impl Fn(&Part) -> f32 + Clone,
+    ) -> impl Iterator<Item = Weighted> + Clone {
+        let horizon = parts.len().min(range.end as usize + self.rows_ahead);
+        let upcoming = &parts[horizon - range.len()..horizon];
+        let term = move |(part, upcoming): (&Part, &Part)| Weighted {
+            row: part.row,
+            weight: weight(part),
+            upcoming: Some(upcoming.row),
+        };
+        super::chunk::slice(parts, range).iter().zip(upcoming).map(term)
+    }
+
+    #[inline(always)]
+    fn compose_with<S: Simd, const HALVES: bool>(&self, simd: S, turn: &Turn) {
+        let slots = turn.slots().panel(self.columns.clone());
+        for member in &turn.members {
+            let terms = self.weighted(&turn.parts, &member.parts, |part| part.share);
+            let copies = turn.slots_of(member);
+            gather_from::<S, HALVES>(simd, slots.row(copies[0]), self.table, terms);
+            copies[1..].iter().for_each(|&copy| copy_row(slots.row(copies[0]), slots.row(copy)));
+        }
+    }
+
+    #[inline(always)]
+    fn write_back_with<S: Simd, const HALVES: bool>(&self, simd: S, turn: &Turn) {
+        let slots = turn.slots().panel(self.columns.clone());
+        for (number, member) in turn.members.iter().enumerate() {
+            // The changes were written by another core.
+            if let Some(later) = turn.members.get(number + 4) {
+                turn.slots_of(later).iter().for_each(|&slot| slots.prefetch_row(slot));
+            }
+            if member.gain < f32::MIN_POSITIVE {
+                continue;
+            }
+            let change = match turn.slots_of(member) {
+                &[only] => slots.row(only),
+                copies => {
+                    let share = self.setup.schedule.share_of_copy(copies.len());
+                    let terms = copies.iter().map(|&slot| Weighted::new(slot, share));
+                    gather(simd, &self.sum[..], slots, terms);
+                    &self.sum[..]
+                }
+            };
+            // The slot moved by `gain` times its gradient.
+            let per_pull = member.gain.recip();
+            let terms = self.weighted(&turn.parts, &member.parts, |part| part.pull * per_pull);
+            scatter_to::<S, HALVES>(simd, change, self.table, terms);
+        }
+    }
+}
+
+/// The input table while it trains. With half rows, each panel of each row is packed in place
+/// until this is dropped.
+pub(super) struct InputTable<'a> {
+    setup: &'a Setup,
+    table: &'a mut Table,
+    panels: Vec<Range<usize>>,
+}
+
+impl<'a> InputTable<'a> {
+    /// It has up to `n_panels`, each wide enough to be worth finding a row for.
+    pub fn new(setup: &'a Setup, table: &'a mut Table, n_panels: usize) -> Self {
+        const LEAST_WIDTH: usize = 2;
+        let width = table.width();
+        let count = n_panels.min(width / LEAST_WIDTH).max(1);
+        let panels =
+            (0..count).map(|panel| width * panel / count..width * (panel + 1) / count).collect();
+        let mut input = Self { setup, table, panels };
+        input.convert(true);
+        input
+    }
+
+    pub fn panels(&mut self) -> Vec<Panel<'_>> {
+        let rows = self.table.rows();
+        self.panels.iter().map(|columns| Panel::new(self.setup, rows, columns.clone())).collect()
+    }
+
+    /// The whole rows, for threads that race on them.
+    pub fn rows(&mut self) -> Rows<'_> {
+        self.table.rows()
+    }
+
+    fn convert(&mut self, to_halves: bool) {
+        if !self.setup.schedule.half_rows {
+            return;
+        }
+        let width = self.table.width();
+        let blocks: &mut [Block] = bytemuck::cast_slice_mut(self.table.bytes_mut());
+        blocks.par_chunks_mut(width).for_each(|row| {
+            let row = Cell::from_mut(row).as_slice_of_cells();
+            dispatch!(self.setup.rules.set, simd => for columns in &self.panels {
+                let part = &row[columns.clone()];
+                if to_halves { pack(simd, part) } else { unpack(simd, part) }
+            });
+        });
+    }
+}
+
+impl Drop for InputTable<'_> {
+    fn drop(&mut self) {
+        self.convert(false);
     }
 }

@@ -54,7 +54,10 @@ impl Loss {
 }
 
 /// A loss prepared for one vocabulary.
-pub(super) struct Objective {
+pub(super) struct Objective(Vec<Scoring>);
+
+/// The output rows that a hidden vector meets before its inputs move.
+pub(super) struct Scoring {
     paths: Option<Paths>,
     negatives: Option<Negatives>,
 }
@@ -94,13 +97,37 @@ impl Objective {
                 saturation: settings.ns_saturation,
             })
         };
-        match settings.loss {
-            Loss::Ns => Self { paths: None, negatives: negatives() },
-            Loss::Hs => Self { paths: paths(0), negatives: None },
-            Loss::Both => Self { paths: paths(counts.len()), negatives: negatives() },
-        }
+        Self(match settings.loss {
+            Loss::Ns => vec![Scoring { paths: None, negatives: negatives() }],
+            Loss::Hs => vec![Scoring { paths: paths(0), negatives: None }],
+            Loss::Both if settings.losses_in_turn => vec![
+                Scoring { paths: paths(counts.len()), negatives: None },
+                Scoring { paths: None, negatives: negatives() },
+            ],
+            Loss::Both => vec![Scoring { paths: paths(counts.len()), negatives: negatives() }],
+        })
     }
 
+    /// Each makes an example of its own.
+    #[inline(always)]
+    pub fn parts(&self) -> &[Scoring] {
+        &self.0
+    }
+
+    /// The most output rows that one target is scored against.
+    pub fn most_targets(&self) -> usize {
+        let longest = |paths: &Paths| {
+            paths.starts.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0)
+        };
+        let of_part = |part: &Scoring| {
+            part.paths.as_ref().map_or(0, longest)
+                + part.negatives.as_ref().map_or(0, |negatives| 1 + negatives.count)
+        };
+        self.0.iter().map(of_part).sum()
+    }
+}
+
+impl Scoring {
     /// Appends the output rows that `word` is scored against.
     #[inline(always)]
     pub fn add_targets(&self, word: u32, random: &mut Stream, chunk: &mut Chunk) {

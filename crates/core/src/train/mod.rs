@@ -3,36 +3,48 @@
 mod architecture;
 mod batch;
 mod chunk;
+mod cost;
+mod crew;
 mod hogwild;
+mod in_order;
 mod inference;
 mod input_stage;
+mod lane;
 mod loss;
 mod output_stage;
 mod pipeline;
 mod planner;
 mod rounds;
 mod schedule;
+mod sentences;
 mod settings;
+mod setup;
 #[cfg(test)]
 mod tests;
+mod turn;
 
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
 pub use architecture::Architecture;
+pub use batch::kept_counts;
+pub use cost::Cost;
 pub use inference::Inference;
 pub use loss::Loss;
-pub use rounds::{NegativeSampling, PADDING, Round, RoundBatch, Rounds};
+pub use rounds::{NegativeSampling, PADDING, Real, Round, RoundBatch, Rounds};
 pub use schedule::Schedule;
-pub use settings::{CbowGradient, CbowHidden, Parallel, Saturation, Sharing, TrainSettings};
+pub use sentences::SentenceTrainer;
+pub use settings::{
+    CbowGradient, CbowHidden, KeepPlaces, Parallel, Saturation, Sharing, TrainSettings,
+};
 
 use crate::{Corpus, Error, InputMap, Labels, LockFactor, Result, Table, Vocabulary};
-use architecture::Pattern;
 use batch::BatchSource;
-use loss::Objective;
-use output_stage::{Rules, Tally};
-use planner::{Planner, SlotIndex};
+use output_stage::Tally;
+use planner::SlotIndex;
+use setup::Setup;
+use turn::Joiner;
 
 /// The state of a run after a step.
 #[derive(Clone, Copy, Debug)]
@@ -56,24 +68,14 @@ pub struct Position {
     tally: Tally,
 }
 
-/// What every stage reads and none changes.
-struct Setup {
-    settings: TrainSettings,
-    inputs: InputMap,
-    pattern: Pattern,
-    objective: Objective,
-    schedule: Schedule,
-    rules: Rules,
-    /// The inputs of labels follow those of the words.
-    n_words: u32,
-}
-
 /// Trains step by step, on the threads of the current rayon pool.
 pub struct Trainer<'a> {
     setup: Setup,
     source: BatchSource<'a>,
     labels: Option<Cow<'a, Labels>>,
-    index: SlotIndex,
+    /// One for each lane.
+    indices: Vec<SlotIndex>,
+    joiner: Joiner,
     pub position: Position,
 }
 
@@ -94,12 +96,18 @@ impl<'a> Trainer<'a> {
                 inputs.n_inputs()
             )));
         }
+        let source = BatchSource::new(corpus, vocabulary, &settings);
+        let is_asked =
+            settings.negative_sharing == Sharing::Auto && !settings.architecture.joins_inputs();
+        let repetition = if is_asked { corpus.repetition()? } else { 0.0 };
+        let setup = Setup::new(vocabulary.counts(), inputs, settings, repetition)?;
         Ok(Self {
-            source: BatchSource::new(corpus, vocabulary, &settings),
+            source,
             labels,
-            index: SlotIndex::new(inputs.n_inputs()),
+            indices: (0..setup.schedule.lanes).map(|_| SlotIndex::new(n_needed)).collect(),
+            joiner: Joiner::new(&setup),
             position: Position::default(),
-            setup: Setup::new(vocabulary.counts(), inputs, settings)?,
+            setup,
         })
     }
 
@@ -121,79 +129,49 @@ impl<'a> Trainer<'a> {
     ///
     /// `output` is laid out as [`TrainSettings::output_rows`] says, and usually starts at zero.
     pub fn step(&mut self, input: &mut Table, output: &mut Table) -> Result<Option<Progress>> {
-        let Self { setup, source, labels, index, position } = self;
-        let epoch = position.losses.len();
-        if epoch >= setup.settings.epochs {
+        self.steps(input, output, |_| false)
+    }
+
+    /// Takes steps until the epoch ends or `goes_on`, which sees each, says no. Returns the last.
+    /// With half rows this is faster than single steps, and gives the same bytes.
+    pub fn steps(
+        &mut self,
+        input: &mut Table,
+        output: &mut Table,
+        mut goes_on: impl FnMut(Progress) -> bool,
+    ) -> Result<Option<Progress>> {
+        let Self { setup, source, labels, indices, joiner, position } = self;
+        let (epoch, epochs) = (position.losses.len(), setup.settings.epochs);
+        if epoch >= epochs {
             return Ok(None);
         }
         setup.check_shapes(input, output)?;
-        let batch = source.batch(epoch, position.n_batches)?;
-        let pieces = batch.pieces(labels.as_deref());
-        let done_at = |n_ids: u64| {
-            (epoch as f64 + n_ids as f64 / source.epoch_ids() as f64) / setup.settings.epochs as f64
+        output.reserve(setup.n_spare_outputs())?;
+        let mut in_training = setup.input_table(input);
+        let epoch_ids = source.epoch_ids();
+        let done_at = |n_ids: u64| (epoch as f64 + n_ids as f64 / epoch_ids as f64) / epochs as f64;
+        let progress = loop {
+            let batch = source.batch(epoch, position.n_batches)?;
+            let pieces = batch.pieces(labels.as_deref());
+            let span = done_at(position.n_ids)..done_at(position.n_ids + batch.n_ids);
+            let done = span.end;
+            position.tally += setup.train(&pieces, span, indices, joiner, &mut in_training, output);
+            position.n_batches += 1;
+            position.n_ids += batch.n_ids;
+            let epoch_ended = position.n_ids >= epoch_ids;
+            let progress =
+                Progress { epoch: epoch + 1, epoch_ended, done, loss: position.tally.mean_loss() };
+            if !goes_on(progress) || epoch_ended {
+                break progress;
+            }
         };
-        let span = done_at(position.n_ids)..done_at(position.n_ids + batch.n_ids);
-        position.tally += match setup.settings.parallel {
-            Parallel::Deterministic => pipeline::train(
-                setup,
-                Planner::new(setup, index, setup.schedule, &pieces, span.clone()),
-                input,
-                output,
-            ),
-            Parallel::Hogwild => hogwild::train(setup, &pieces, span.clone(), input, output),
-        };
-        position.n_batches += 1;
-        position.n_ids += batch.n_ids;
-        let epoch_ended = position.n_ids >= source.epoch_ids();
-        let loss = position.tally.mean_loss();
-        if epoch_ended {
-            position.losses.push(loss);
+        drop(in_training);
+        if progress.epoch_ended {
+            position.losses.push(progress.loss);
             *position =
                 Position { losses: std::mem::take(&mut position.losses), ..Position::default() };
             setup.check_epoch(&position.losses, input, output)?;
         }
-        Ok(Some(Progress { epoch: epoch + 1, epoch_ended, done: span.end, loss }))
-    }
-}
-
-impl Setup {
-    fn new(counts: &[u64], inputs: InputMap, settings: TrainSettings) -> Result<Self> {
-        settings.check()?;
-        let schedule = Schedule::new(counts, &inputs, &settings);
-        Ok(Self {
-            pattern: Pattern::new(&settings),
-            objective: Objective::new(counts, &settings),
-            rules: Rules::new(&settings, schedule.tile, counts.len())?,
-            n_words: counts.len() as u32,
-            schedule,
-            inputs,
-            settings,
-        })
-    }
-
-    fn check_shapes(&self, input: &Table, output: &Table) -> Result<()> {
-        let (n_inputs, n_outputs) =
-            (self.inputs.n_rows(), self.settings.output_rows(self.n_words as usize));
-        if (input.n_rows(), output.n_rows(), input.dim()) == (n_inputs, n_outputs, output.dim()) {
-            return Ok(());
-        }
-        Err(Error::Invalid(format!(
-            "training needs tables of {n_inputs} and {n_outputs} rows and equal dimension"
-        )))
-    }
-
-    fn check_epoch(&self, losses: &[Option<f64>], input: &Table, output: &Table) -> Result<()> {
-        let (epoch, epochs) = (losses.len(), self.settings.epochs);
-        // An input row that overflows takes output rows with it, so the large table is scanned once.
-        if !output.is_finite() || (epoch == epochs && !input.is_finite()) {
-            return Err(Error::Diverged {
-                epoch,
-                rate: self.settings.rate((epoch - 1) as f64 / epochs as f64),
-            });
-        }
-        if epoch == epochs && losses.iter().all(Option::is_none) {
-            return Err(Error::NothingTrained);
-        }
-        Ok(())
+        Ok(Some(progress))
     }
 }

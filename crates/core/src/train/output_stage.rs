@@ -1,15 +1,16 @@
 //! The only code that touches the output table: trains the slots of a chunk on its examples.
 
 use std::cell::Cell;
-use std::iter::{empty, once};
+use std::iter::empty;
+use std::ops::{Range, RangeFrom};
 
 use fearless_simd::{f32x16, prelude::*};
 
 use super::chunk::{Chunk, Example, slice};
 use super::{CbowGradient, CbowHidden, Saturation, TrainSettings};
 use crate::kernel::{
-    Block, InstructionSet, Rows, Target, Tile, TileScratch, Weighted, add_positioned, dispatch,
-    gather, prefetch, scatter, update_positioned,
+    Block, InstructionSet, MAX_TARGETS, Rows, Target, Tile, TileScratch, Weighted, add_positioned,
+    copy_row, dispatch, gather, scatter, update_positioned,
 };
 use crate::{LockFactor, Result};
 
@@ -30,6 +31,14 @@ impl Tally {
     }
 }
 
+impl std::iter::Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        let mut total = Self::default();
+        tallies.for_each(|tally| total += tally);
+        total
+    }
+}
+
 impl std::ops::AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.loss += other.loss;
@@ -40,27 +49,27 @@ impl std::ops::AddAssign for Tally {
 /// What the output stage needs to know of a run.
 pub(super) struct Rules {
     pub set: InstructionSet,
-    joins_inputs: bool,
-    tile_inputs: usize,
+    pub joins_inputs: bool,
+    pub tile_inputs: usize,
     cbow_hidden: CbowHidden,
     cbow_gradient: CbowGradient,
-    /// With position weights: the output row of the position just after the centre.
-    position_after: Option<u32>,
+    /// The output rows of the position weights, if there are any.
+    pub position_rows: Range<u32>,
+
     /// By output row; empty if all train fully.
     pub output_locks: Vec<LockFactor>,
 }
 
 impl Rules {
     pub fn new(settings: &TrainSettings, tile_inputs: usize, n_words: usize) -> Result<Self> {
+        let (word_rows, node_rows) = settings.loss.output_rows(n_words);
         Ok(Self {
             set: settings.instruction_set.map_or_else(InstructionSet::from_env, Ok)?,
             joins_inputs: settings.architecture.joins_inputs(),
             tile_inputs,
             cbow_hidden: settings.cbow_hidden,
             cbow_gradient: settings.cbow_gradient,
-            position_after: settings
-                .has_positions()
-                .then(|| (settings.output_rows(n_words) - settings.window) as u32),
+            position_rows: (word_rows + node_rows) as u32..settings.output_rows(n_words) as u32,
             output_locks: Vec::new(),
         })
     }
@@ -69,9 +78,9 @@ impl Rules {
 pub(super) struct OutputStage<'a> {
     rules: &'a Rules,
     scratch: Box<TileScratch>,
-    /// The slots as a chunk began, and after it their changes, which the next chunk carries over.
+    /// The slots as a chunk began.
     starts: Vec<Block>,
-    /// The output rows of a run as they were before it, if rows are locked.
+    /// Copies of the output rows of a run, if rows are locked.
     held: Vec<Block>,
     pub tally: Tally,
 }
@@ -87,65 +96,62 @@ impl<'a> OutputStage<'a> {
         }
     }
 
-    pub fn train(&mut self, outputs: Rows, chunk: &mut Chunk) {
-        dispatch!(self.rules.set, simd => self.train_with(simd, outputs, chunk));
+    /// Trains the chunk's `slots` where they are.
+    pub fn train_in_place(&mut self, outputs: Rows, slots: Rows, chunk: &Chunk) {
+        dispatch!(self.rules.set, simd => self.train_examples(simd, outputs, slots, chunk));
         self.tally.loss += self.scratch.loss.take();
     }
 
-    #[inline(always)]
-    fn train_with<S: Simd>(&mut self, simd: S, outputs: Rows, chunk: &mut Chunk) {
-        let width = outputs.width;
-        for target in chunk.targets.iter().take(TARGETS_AHEAD) {
-            (0..width)
-                .for_each(|column| prefetch(outputs.cells, target.row() as usize * width + column));
-        }
-        for &(here, there) in &chunk.carried {
-            let change = Rows::new(&mut self.starts, width).row(there);
-            scatter(
-                simd,
-                change,
-                Rows::new(&mut chunk.slots, width),
-                once(Weighted::new(here, 1.0)),
-            );
-        }
+    /// The same, but leaves in each slot how far it moved.
+    pub fn train(&mut self, outputs: Rows, slots: Rows, chunk: &Chunk) {
+        chunk
+            .targets
+            .iter()
+            .take(TARGETS_AHEAD)
+            .for_each(|target| outputs.prefetch_row(target.row()));
+        let cells = &slots.cells[..chunk.ids.len() * slots.width];
         self.starts.clear();
-        self.starts.extend_from_slice(&chunk.slots[..chunk.ids.len() * width]);
-
-        self.train_examples(simd, outputs, chunk);
-
-        for (slot, start) in chunk.slots.iter_mut().zip(&mut self.starts) {
-            let change = f32x16::load_array(simd, slot.0) - f32x16::load_array(simd, start.0);
-            *start = Block(change.to_array());
-            *slot = *start;
-        }
+        self.starts.extend(cells.iter().map(Cell::get));
+        self.train_in_place(outputs, slots, chunk);
+        dispatch!(self.rules.set, simd => for (cell, start) in cells.iter().zip(&self.starts) {
+let change = f32x16::load_array(simd, cell.get().0) - f32x16::load_array(simd, start.0);
+cell.set(Block(change.to_array())); });
     }
 
-    fn hold(&mut self, outputs: Rows, targets: &[Target]) {
+    /// Trains copies of the tile's rows, and gives each row its share of its copy's step. That keeps
+    /// locks out of the kernel, and a whole step out of sight of racing threads.
+    #[inline(always)]
+    fn train_locked<S: Simd>(&mut self, simd: S, tile: &Tile, chunk: &Chunk) {
+        let Tile { outputs, targets, .. } = *tile;
         self.held.clear();
         self.held
             .extend(targets.iter().flat_map(|target| outputs.row(target.row())).map(Cell::get));
-    }
-
-    /// Takes back the locked share of each row's step, which keeps locks out of the kernel.
-    fn pull_back(&self, outputs: Rows, targets: &[Target]) {
-        for (target, before) in targets.iter().zip(self.held.chunks(outputs.width)) {
-            let Some(&lock) = self.rules.output_locks.get(target.row() as usize) else { continue };
-            if lock == LockFactor::FREE {
+        let held = Rows::new(&mut self.held, outputs.width);
+        let mut copies = [targets[0]; MAX_TARGETS];
+        for (copy, target) in targets.iter().enumerate() {
+            copies[copy] = Target::new(copy as u32, target.label());
+        }
+        let copies = &copies[..targets.len()];
+        Tile { outputs: held, targets: copies, upcoming: copies, ..*tile }
+            .train(simd, &mut self.scratch);
+        for (copy, target) in (0..).zip(targets) {
+            let lock = self.rules.output_locks.get(chunk.original(target.row()) as usize).copied();
+            let (trained, row) = (held.row(copy), outputs.row(target.row()));
+            let Some(lock) = lock.filter(|&lock| lock != LockFactor::FREE) else {
+                copy_row(trained, row);
                 continue;
-            }
-            for (cell, before) in outputs.row(target.row()).iter().zip(before) {
-                let after = cell.get();
+            };
+            for (cell, trained) in row.iter().zip(trained) {
+                let (before, after) = (cell.get().0, trained.get().0);
                 cell.set(Block(std::array::from_fn(|lane| {
-                    before.0[lane] + lock.get() * (after.0[lane] - before.0[lane])
+                    before[lane] + lock.get() * (after[lane] - before[lane])
                 })));
             }
         }
     }
 
     #[inline(always)]
-    fn train_examples<S: Simd>(&mut self, simd: S, outputs: Rows, chunk: &mut Chunk) {
-        let mut blocks = std::mem::take(&mut chunk.slots);
-        let slots = Rows::new(&mut blocks, outputs.width);
+    fn train_examples<S: Simd>(&mut self, simd: S, outputs: Rows, slots: Rows, chunk: &Chunk) {
         let (hidden, gradient) = (chunk.ids.len() as u32, chunk.ids.len() as u32 + 1);
         let work = Workspace { chunk, slots, outputs, hidden, gradient };
         work.clear(simd, gradient);
@@ -164,7 +170,6 @@ impl<'a> OutputStage<'a> {
                 work.pass_back(simd, &inputs);
             }
         }
-        chunk.slots = blocks;
     }
 
     /// Trains `hidden` slots against the example's output rows. Their gradient goes to the slot
@@ -190,25 +195,17 @@ impl<'a> OutputStage<'a> {
                     targets,
                     upcoming: &chunk.targets[horizon - targets.len()..horizon],
                     outputs,
-                    rate: chunk.rate,
+                    rate: example.rate,
                     skip_saturated: run.saturation == Saturation::Skip,
                 };
-                self.train_tile(simd, &tile);
+                if self.rules.output_locks.is_empty() {
+                    tile.train(simd, &mut self.scratch);
+                } else {
+                    self.train_locked(simd, &tile, chunk);
+                }
+                self.tally.n_scored += (hidden.len() * targets.len()) as u64;
             }
         }
-    }
-
-    #[inline(always)]
-    fn train_tile<S: Simd>(&mut self, simd: S, tile: &Tile) {
-        let has_locks = !self.rules.output_locks.is_empty();
-        if has_locks {
-            self.hold(tile.outputs, tile.targets);
-        }
-        tile.train(simd, &mut self.scratch);
-        if has_locks {
-            self.pull_back(tile.outputs, tile.targets);
-        }
-        self.tally.n_scored += (tile.hidden.len() * tile.targets.len()) as u64;
     }
 }
 
@@ -217,8 +214,8 @@ struct Bag<'a> {
     slots: &'a [u32],
     hidden_scale: f32,
     gradient_scale: f32,
-    /// With position weights: the output row of the first input's position.
-    first_position: Option<u32>,
+    /// With position weights: the output row of each input's position.
+    positions: Option<RangeFrom<u32>>,
 }
 
 impl<'a> Bag<'a> {
@@ -240,7 +237,11 @@ impl<'a> Bag<'a> {
                 CbowGradient::Divided => per_row,
                 CbowGradient::Whole => 1.0,
             },
-            first_position: rules.position_after.map(|row| row - example.n_before),
+            positions: (!rules.position_rows.is_empty()).then(|| {
+                let first =
+                    chunk.copies.first().map_or(rules.position_rows.start, |&(copy, _)| copy);
+                first + rules.position_rows.len() as u32 / 2 - example.n_before..
+            }),
         }
     }
 }
@@ -274,13 +275,13 @@ impl Workspace<'_> {
     #[inline(always)]
     fn join<S: Simd>(&self, simd: S, inputs: &Bag) {
         let hidden = self.slots.row(self.hidden);
-        let Some(first) = inputs.first_position else {
+        let Some(positions) = inputs.positions.clone() else {
             let terms =
                 inputs.slots.iter().map(|&slot| Weighted::new(slot, self.weight(inputs, slot)));
             return gather(simd, hidden, self.slots, terms);
         };
         self.clear(simd, self.hidden);
-        for (position, &slot) in (first..).zip(inputs.slots) {
+        for (position, &slot) in positions.zip(inputs.slots) {
             let (input, position) = (self.slots.row(slot), self.outputs.row(position));
             add_positioned(simd, hidden, input, position, self.weight(inputs, slot));
         }
@@ -290,8 +291,8 @@ impl Workspace<'_> {
     #[inline(always)]
     fn pass_back<S: Simd>(&self, simd: S, inputs: &Bag) {
         let gradient = self.slots.row(self.gradient);
-        if let Some(first) = inputs.first_position {
-            for (position, &slot) in (first..).zip(inputs.slots) {
+        if let Some(positions) = inputs.positions.clone() {
+            for (position, &slot) in positions.zip(inputs.slots) {
                 let (input, position) = (self.slots.row(slot), self.outputs.row(position));
                 let (weight, gain) = (self.weight(inputs, slot), self.gain(inputs, slot));
                 update_positioned(simd, gradient, input, position, weight, gain);

@@ -1,175 +1,225 @@
-//! The repeatable schedule. While the output stage trains chunk n, the input stage writes chunk
-//! n - 1 back and composes chunk n + 1. Each stage sees the chunks in a fixed order, so the
-//! result is the same whichever thread runs it, and whenever.
+//! The repeatable schedule. While the lanes train turn n, the panels of the input stage write turn
+//! n - 1 back and compose turn n + 1, and later turns are planned. Each stage sees the turns in a
+//! fixed order, so the result is the same whichever thread runs it, and whenever.
 
-use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::chunk::Chunk;
-use super::output_stage::{OutputStage, Tally};
+use super::crew::{self, Padded, Stage, Work, least_steps};
+use super::input_stage::{InputTable, Panel};
+use super::lane::{self, Lane};
+use super::output_stage::Tally;
 use super::planner::Planner;
-use super::{Setup, input_stage};
+use super::turn::{Joiner, Turn};
+use super::{Cost, Setup};
 use crate::Table;
+use crate::kernel::{LANES, Rows};
 
-/// Chunks in flight, which lets planning fill the gaps in the other stages.
+/// Turns in flight, which lets planning fill the gaps in the other stages.
 const RING: usize = 8;
 
-/// Keeps what one thread writes off the cache lines that another polls.
-#[derive(Default)]
-#[repr(align(128))]
-struct Padded<T>(T);
+#[derive(Clone, Copy)]
+enum Task {
+    Plan(usize),
+    Join,
+    Panel(usize),
+    Train(usize),
+    Merge(usize),
+}
 
-#[derive(Default)]
-struct Counter(Padded<AtomicUsize>);
+struct Place {
+    chunks: Vec<Padded<RwLock<Chunk>>>,
+    turn: Padded<RwLock<Turn>>,
+}
 
-impl Counter {
-    fn get(&self) -> usize {
-        self.0.0.load(Acquire)
-    }
+fn read<T>(lock: &Padded<RwLock<T>>) -> RwLockReadGuard<'_, T> {
+    lock.0.read().expect("another training thread panicked")
+}
 
-    fn set(&self, value: usize) {
-        self.0.0.store(value, Release);
-    }
+fn write<T>(lock: &Padded<RwLock<T>>) -> RwLockWriteGuard<'_, T> {
+    lock.0.write().expect("another training thread panicked")
 }
 
 struct Pipeline<'a, 'p> {
     setup: &'a Setup,
-    planner: Padded<Mutex<Planner<'p>>>,
-    input: Padded<Mutex<&'a mut Table>>,
-    output: Padded<Mutex<(OutputStage<'a>, &'a mut Table)>>,
-    ring: [Padded<Mutex<Chunk>>; RING],
-    /// Chunks that have passed each step.
-    planned: Counter,
-    composed: Counter,
-    trained: Counter,
-    written: Counter,
+    outputs: Rows<'a>,
+    ring: [Place; RING],
+    planners: Vec<Stage<Planner<'p>>>,
+    joiner: Stage<&'a mut Joiner>,
+    /// Step n writes back the turn `1 + lag` before n, and composes turn n.
+    panels: Vec<Stage<Panel<'a>>>,
+    lanes: Vec<Stage<Lane<'a>>>,
+    /// Empty with one lane, which shares no row.
+    mergers: Vec<Stage<()>>,
     /// `usize::MAX` until planning has ended.
-    total: Counter,
-    input_threads: Counter,
+    n_turns: Padded<AtomicUsize>,
 }
 
+#[allow(unsafe_code)]
+// SAFETY: the cells of the two tables and of the turns are all that is not `Sync`. Between two
+// counted steps, which order all access, no cell that one thread writes is touched by another:
+// a panel has its own columns of the input table and of the slots; a lane has its own slots, its
+// own copies and the output rows that no other lane uses; a merger has its own shared rows; and
+// the conditions in `attempt` keep lanes from mergers, and both from the panels on the same turn.
+unsafe impl Sync for Pipeline<'_, '_> {}
+
+/// Trains what the planners give, one for each lane. `output` needs [`Setup::n_spare_outputs`].
 pub(super) fn train(
     setup: &Setup,
-    planner: Planner,
-    input: &mut Table,
+    planners: Vec<Planner>,
+    joiner: &mut Joiner,
+    input: &mut InputTable,
     output: &mut Table,
 ) -> Tally {
+    let n_lanes = planners.len();
+    joiner.restart();
+    let place = |_| Place {
+        chunks: (0..n_lanes).map(|_| Padded::default()).collect(),
+        turn: Padded::default(),
+    };
+
     let pipeline = Pipeline {
         setup,
-        planner: Padded(Mutex::new(planner)),
-        input: Padded(Mutex::new(input)),
-        output: Padded(Mutex::new((OutputStage::new(&setup.rules), output))),
-        ring: Default::default(),
-        planned: Counter::default(),
-        composed: Counter::default(),
-        trained: Counter::default(),
-        written: Counter::default(),
-        total: Counter::default(),
-        input_threads: Counter::default(),
+        outputs: output.rows(),
+        ring: std::array::from_fn(place),
+        planners: planners.into_iter().map(Stage::new).collect(),
+        joiner: Stage::new(joiner),
+        panels: input.panels().into_iter().map(Stage::new).collect(),
+        lanes: (0..n_lanes).map(|index| Stage::new(Lane::new(setup, index))).collect(),
+        mergers: (0..n_lanes).filter(|_| n_lanes > 1).map(|_| Stage::new(())).collect(),
+        n_turns: Padded(AtomicUsize::new(usize::MAX)),
     };
-    pipeline.total.set(usize::MAX);
-    if rayon::current_num_threads() == 1 {
-        pipeline.train_outputs();
-    } else {
-        rayon::join(|| pipeline.train_outputs(), || pipeline.serve_inputs());
-    }
-    pipeline.output.0.into_inner().expect("a panic has ended the run before").0.tally
+    // Planning and joining can keep two more threads at work.
+    let n_threads = crew::n_threads().min(n_lanes + pipeline.panels.len() + 2);
+    crew::run(&pipeline, &pipeline.tasks(n_threads), n_threads);
+    pipeline.lanes.into_iter().map(|lane| lane.into_state().tally()).sum()
+}
+
+/// How many threads should serve the input table. A panel that changes threads loses its cache.
+pub(super) fn n_input_threads(setup: &Setup, dim: usize) -> usize {
+    let cost = Cost::new(
+        &setup.settings,
+        dim,
+        setup.n_words as usize,
+        setup.load.mean_rows(),
+        setup.schedule.shares_negatives,
+    );
+    let n_threads = crew::n_threads();
+    let by_work = (n_threads as f64 * cost.input / cost.total()).round() as usize;
+    by_work.max(n_threads.saturating_sub(setup.schedule.lanes)).min(n_threads - 1)
 }
 
 impl Pipeline<'_, '_> {
-    /// Each table stays with one thread, and so in one core's cache. Until a second thread
-    /// arrives, which in a busy pool may be never, this one serves the inputs too.
-    fn train_outputs(&self) {
-        self.work(|| self.try_output() || (self.input_threads.get() == 0 && self.try_input()));
+    fn tasks(&self, n_threads: usize) -> Vec<(Task, Option<usize>)> {
+        let (n_lanes, n_panels) = (self.lanes.len(), self.panels.len());
+        let n_serving = n_input_threads(self.setup, self.outputs.width * LANES).min(n_panels);
+        let n_training = (n_threads - n_serving).min(n_lanes);
+        let of_panel = |panel: usize| (panel < n_serving).then_some(n_training + panel);
+        let mut tasks = Vec::new();
+        tasks.extend(
+            (0..self.mergers.len())
+                .map(|part| (Task::Merge(part), (n_serving > 0).then_some(part % n_training))),
+        );
+        tasks.extend((0..n_lanes).map(|lane| (Task::Train(lane), Some(lane % n_training))));
+        tasks.extend((0..n_panels).map(|panel| (Task::Panel(panel), of_panel(panel))));
+        tasks.push((Task::Join, None));
+        tasks.extend((0..n_lanes).map(|lane| (Task::Plan(lane), None)));
+        tasks
     }
 
-    fn serve_inputs(&self) {
-        self.input_threads.set(1);
-        self.work(|| self.try_input());
+    fn n_turns(&self) -> usize {
+        self.n_turns.0.load(Acquire)
     }
 
-    /// Whoever would otherwise wait plans ahead.
-    fn work(&self, own_step: impl Fn() -> bool) {
-        const SPINS_BEFORE_YIELDING: u32 = 1000;
-        let mut n_waits = 0;
-        while self.written.get() != self.total.get() {
-            if own_step() || self.try_plan() {
-                n_waits = 0;
-            } else if n_waits < SPINS_BEFORE_YIELDING {
-                n_waits += 1;
-                std::hint::spin_loop();
-            } else {
-                assert!(!self.has_panicked(), "another training thread panicked");
-                std::thread::yield_now();
-            }
-        }
+    /// How many turns after composing one its panels write it back.
+    fn delay(&self) -> usize {
+        1 + usize::from(self.setup.schedule.lag)
     }
 
-    fn has_panicked(&self) -> bool {
-        self.planner.0.is_poisoned() || self.input.0.is_poisoned() || self.output.0.is_poisoned()
+    fn n_trained(&self) -> usize {
+        if self.mergers.is_empty() { least_steps(&self.lanes) } else { least_steps(&self.mergers) }
     }
 
-    /// Runs `step` on the chunk that `counter` points at, if it is ready and `stage` is free.
-    fn try_step<T>(
-        &self,
-        stage: &Mutex<T>,
-        counter: &Counter,
-        is_ready: impl Fn(usize) -> bool,
-        step: impl FnOnce(&mut T, &mut Chunk) -> bool,
-    ) -> bool {
-        if !is_ready(counter.get()) {
-            return false;
-        }
-        let Ok(mut stage) = stage.try_lock() else { return false };
-        let next = counter.get();
-        let advanced = is_ready(next)
-            && step(
-                &mut stage,
-                &mut self.ring[next % RING].0.lock().expect("another training thread panicked"),
-            );
-        if advanced {
-            counter.set(next + 1);
-        }
-        advanced
+    fn turn(&self, number: usize) -> RwLockReadGuard<'_, Turn> {
+        read(&self.ring[number % RING].turn)
     }
 
-    fn try_plan(&self) -> bool {
-        let is_ready = |next| next < self.written.get() + RING && next < self.total.get();
-        self.try_step(&self.planner.0, &self.planned, is_ready, |planner, chunk| {
-            let planned = planner.plan(chunk);
-            if !planned {
-                self.total.set(self.planned.get());
-            }
-            planned
+    fn plan(&self, lane: usize) -> bool {
+        // Panels run at most `delay` steps ahead of the lanes, so a turn that lies this far behind
+        // them is written back, and the turn after it has taken over its changes.
+        let has_room = |next: usize| next + self.delay() + 1 < least_steps(&self.panels) + RING;
+        self.planners[lane].try_step(has_room, |planner, next| {
+            let chunk = &mut write(&self.ring[next % RING].chunks[lane]);
+            planner.plan(chunk);
         })
     }
 
-    fn try_input(&self) -> bool {
-        let Setup { rules, inputs, schedule, .. } = self.setup;
-        let lag = usize::from(schedule.lag);
-        let can_compose = |next| next <= self.written.get() + lag && next < self.planned.get();
-        let can_write = |next: usize| {
-            next < self.trained.get() && self.composed.get() >= self.total.get().min(next + 1 + lag)
+    fn join(&self) -> bool {
+        let is_ready = |next| next < least_steps(&self.planners) && next < self.n_turns();
+        self.joiner.try_step(is_ready, |joiner, next| {
+            let Place { chunks, turn } = &self.ring[next % RING];
+            let mut held: Vec<_> = chunks.iter().map(write).collect();
+            let mut chunks: Vec<&mut Chunk> = held.iter_mut().map(|chunk| &mut **chunk).collect();
+            if chunks.iter().all(|chunk| chunk.n_centres == 0) {
+                return self.n_turns.0.store(next, Release);
+            }
+            joiner.join(self.setup, &mut chunks, self.outputs.width, &mut write(turn));
+        })
+    }
+
+    fn serve_panel(&self, panel: usize) -> bool {
+        let is_ready = |next: usize| {
+            next < self.n_trained() + self.delay()
+                && (next < self.joiner.n_steps() || next >= self.n_turns())
         };
-        self.try_step(&self.input.0, &self.composed, can_compose, |table, chunk| {
-            input_stage::compose(rules.set, inputs, table.rows(), chunk);
-            true
-        }) || self.try_step(&self.input.0, &self.written, can_write, |table, chunk| {
-            input_stage::write_back(rules.set, table.rows(), chunk);
-            true
+        self.panels[panel].try_step(is_ready, |panel, next| {
+            if let Some(trained) = next.checked_sub(self.delay()) {
+                panel.write_back(&self.turn(trained));
+            }
+            if next < self.n_turns() {
+                panel.compose(&self.turn(next));
+            }
         })
     }
 
-    fn try_output(&self) -> bool {
-        self.try_step(
-            &self.output.0,
-            &self.trained,
-            |next| next < self.composed.get(),
-            |(stage, table), chunk| {
-                stage.train(table.rows(), chunk);
-                true
-            },
+    fn train(&self, lane: usize) -> bool {
+        let is_ready = |next| {
+            next < least_steps(&self.panels) && next <= self.n_trained() && next < self.n_turns()
+        };
+        self.lanes[lane].try_step(is_ready, |trainer, next| {
+            let chunk = read(&self.ring[next % RING].chunks[lane]);
+            let lagging = next
+                .checked_sub(1)
+                .filter(|_| self.setup.schedule.lag)
+                .map(|before| self.turn(before));
+            trainer.train(self.outputs, &chunk, &self.turn(next), lagging.as_deref());
+        })
+    }
+
+    fn merge(&self, part: usize) -> bool {
+        self.mergers[part].try_step(
+            |next| next < least_steps(&self.lanes),
+            |(), next| lane::merge(self.setup, self.outputs, &self.turn(next), part),
         )
+    }
+}
+
+impl Work for Pipeline<'_, '_> {
+    type Task = Task;
+
+    fn attempt(&self, task: Task) -> bool {
+        match task {
+            Task::Plan(lane) => self.plan(lane),
+            Task::Join => self.join(),
+            Task::Panel(panel) => self.serve_panel(panel),
+            Task::Train(lane) => self.train(lane),
+            Task::Merge(part) => self.merge(part),
+        }
+    }
+
+    fn is_done(&self) -> bool {
+        least_steps(&self.panels) >= self.n_turns().saturating_add(self.delay())
     }
 }

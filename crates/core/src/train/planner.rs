@@ -30,8 +30,6 @@ pub(super) struct Planner<'a> {
     pieces: std::slice::Iter<'a, Piece<'a>>,
     /// What is left of the piece in hand.
     current: Option<(Piece<'a>, Stream)>,
-    /// The ids of the last chunk, if changes are carried over from it.
-    previous_ids: Option<Vec<u32>>,
     /// The slot of each position within reach, then of each label.
     slot_at: Vec<u32>,
     progress: Range<f64>,
@@ -44,17 +42,17 @@ impl<'a> Planner<'a> {
     pub fn new(
         setup: &'a Setup,
         index: &'a mut SlotIndex,
-        schedule: super::Schedule,
+        chunk_len: usize,
         pieces: &'a [Piece<'a>],
         progress: Range<f64>,
     ) -> Self {
         Self {
             setup,
             index,
-            chunk_len: schedule.chunk,
+            chunk_len,
             pieces: pieces.iter(),
             current: None,
-            previous_ids: schedule.lag.then(Vec::new),
+
             slot_at: Vec::new(),
             progress,
             n_planned: 0,
@@ -64,10 +62,11 @@ impl<'a> Planner<'a> {
 
     /// Fills `chunk` with the next examples; false if none are left.
     pub fn plan(&mut self, chunk: &mut Chunk) -> bool {
+        chunk.clear_plan();
         if self.n_planned == self.n_centres {
+            chunk.weigh_slots(&self.setup.inputs);
             return false;
         }
-        chunk.clear_plan();
         let done = self.n_planned as f64 / self.n_centres as f64;
         chunk.rate = self
             .setup
@@ -89,18 +88,17 @@ impl<'a> Planner<'a> {
                 chunk,
             );
             self.n_planned += n_taken;
+            chunk.n_centres += n_taken;
             piece.centres.start += n_taken;
             self.current = (!piece.centres.is_empty()).then_some((piece, random));
         }
-        if let Some(previous_ids) = &mut self.previous_ids {
-            previous_ids.clone_from(&chunk.ids);
-        }
+        chunk.weigh_slots(&self.setup.inputs);
         true
     }
 
     fn plan_centres(
         &mut self,
-        &Piece { line, labels, .. }: &Piece,
+        &Piece { line, places, labels, .. }: &Piece,
         centres: Range<usize>,
         random: &mut Stream,
         chunk: &mut Chunk,
@@ -122,45 +120,55 @@ impl<'a> Planner<'a> {
             } else {
                 1 + random.below(settings.window)
             };
+            let mut window = around(centre..centre + 1, radius);
+            if !places.is_empty() {
+                let is_near = |position: &usize| {
+                    places[*position].abs_diff(places[centre]) as usize <= radius
+                };
+                window = window.clone().find(is_near).unwrap_or(centre)
+                    ..window.rfind(is_near).unwrap_or(centre) + 1;
+            }
             pattern.examples(
-                around(centre..centre + 1, radius),
+                window,
                 centre,
                 #[inline(always)]
                 |inputs, target| {
-                    chunk.inputs.extend(
-                        inputs.positions().map(|position| self.slot_at[position - reached.start]),
-                    );
-                    if inputs.with_labels {
-                        chunk.inputs.extend_from_slice(&self.slot_at[reached.len()..]);
+                    for part in objective.parts() {
+                        chunk.inputs.extend(
+                            inputs
+                                .positions()
+                                .map(|position| self.slot_at[position - reached.start]),
+                        );
+                        if inputs.with_labels {
+                            chunk.inputs.extend_from_slice(&self.slot_at[reached.len()..]);
+                        }
+                        part.add_targets(line[target], random, chunk);
+                        chunk.end_example(inputs.n_before());
                     }
-                    objective.add_targets(line[target], random, chunk);
-                    chunk.end_example(inputs.n_before());
                 },
             );
         }
     }
 
     fn assign_slots(&mut self, ids: impl Iterator<Item = u32> + Clone, chunk: &mut Chunk) {
-        let previous_ids = self.previous_ids.as_deref().unwrap_or_default();
         // Reading first, with no branch to mispredict, lets the cache misses overlap.
         ids.clone().for_each(|id| prefetch(&self.index.0, id as usize));
         self.slot_at.clear();
         for id in ids {
             let slot = &mut self.index.0[id as usize];
-            // Clamped rather than tested for range, which would be one more unpredictable branch.
-            let holds_id = |ids: &[u32]| {
-                let clamped = (*slot as usize).min(ids.len().wrapping_sub(1));
-                ids.get(clamped) == Some(&id)
-            };
-            if !holds_id(&chunk.ids) {
-                let new_slot = chunk.ids.len() as u32;
-                if holds_id(previous_ids) {
-                    chunk.carried.push((new_slot, *slot));
-                }
+            if !holds(&chunk.ids, *slot, id) {
+                *slot = chunk.ids.len() as u32;
                 chunk.ids.push(id);
-                *slot = new_slot;
             }
             self.slot_at.push(*slot);
         }
     }
+}
+
+/// Whether `ids` has `id` at `place`.
+#[inline(always)]
+pub(super) fn holds(ids: &[u32], place: u32, id: u32) -> bool {
+    // Clamped rather than tested for range, which would be one more unpredictable branch.
+    let clamped = (place as usize).min(ids.len().wrapping_sub(1));
+    ids.get(clamped) == Some(&id)
 }

@@ -4,8 +4,6 @@ use super::{Architecture, Loss};
 use crate::kernel::InstructionSet;
 use crate::{Error, Result};
 
-const MAX_SHARING_RATE: f64 = 0.15;
-
 /// How CBOW joins the rows of a window.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -37,11 +35,23 @@ pub enum Saturation {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sharing {
-    /// Each word of the window predicts the centre, against one set of negatives. At a rate above
-    /// 0.15 this gives way to `None`.
+    /// `Window` where that trains as well as `None` does.
+    Auto,
+    /// Each word of the window predicts the centre, against one set of negatives.
     Window,
-    /// The centre predicts each word of its window, with fresh negatives.
+    /// Every pair has fresh negatives.
     None,
+}
+
+/// Which tokens that are not trained still take up a place in the window.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum KeepPlaces {
+    None,
+    /// Words outside the vocabulary.
+    Unknown,
+    /// Those, and the tokens that subsampling drops.
+    All,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -88,9 +98,31 @@ pub struct TrainSettings {
     /// Compose a chunk before the last one is written back, so that two threads overlap.
     pub lag: bool,
     pub parallel: Parallel,
+    /// Chunks that train side by side. The schedule takes fewer where so many would be unstable.
+    #[serde(skip_serializing_if = "is_one")]
+    pub lanes: usize,
+    /// Hold the input rows as 16-bit floats, rounded after each write. It rounds locked rows too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub half_rows: bool,
+    /// In skip-gram without shared negatives, each word of the window predicts the centre.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub context_predicts: bool,
+    /// With both losses, the inputs move between the path and the negatives.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub losses_in_turn: bool,
+    #[serde(skip_serializing_if = "keeps_none")]
+    pub keep_places: KeepPlaces,
     /// `None` follows `EXP_SIMD`.
     #[serde(skip)]
     pub instruction_set: Option<InstructionSet>,
+}
+
+fn is_one(count: &usize) -> bool {
+    *count == 1
+}
+
+fn keeps_none(places: &KeepPlaces) -> bool {
+    *places == KeepPlaces::None
 }
 
 impl Default for TrainSettings {
@@ -114,10 +146,15 @@ impl Default for TrainSettings {
             min_lr: 0.0,
             subsample: 1e-4,
             shuffle: true,
-            negative_sharing: Sharing::Window,
+            negative_sharing: Sharing::Auto,
             chunk: None,
             lag: true,
             parallel: Parallel::Deterministic,
+            lanes: 1,
+            half_rows: false,
+            context_predicts: false,
+            losses_in_turn: false,
+            keep_places: KeepPlaces::None,
             instruction_set: None,
         }
     }
@@ -127,12 +164,14 @@ impl TrainSettings {
     pub const MAX_WINDOW: usize = 1000;
     pub const MAX_NEGATIVES: usize = 1000;
     pub const MAX_EPOCHS: usize = 100_000;
+    pub const MAX_LANES: usize = 32;
 
     /// Refuses what has no meaning, or lies past a limit.
     pub fn check(&self) -> Result<()> {
         for (name, value, most) in [
             ("window", self.window, Self::MAX_WINDOW),
             ("negatives", self.negatives, Self::MAX_NEGATIVES),
+            ("lanes", self.lanes, Self::MAX_LANES),
             ("epochs or passes", self.epochs, Self::MAX_EPOCHS),
         ] {
             if value > most {
@@ -140,8 +179,12 @@ impl TrainSettings {
             }
         }
         let amounts = [self.lr, self.min_lr, self.subsample];
-        let problem = if self.window == 0 || self.chunk == Some(0) {
-            "window and chunk must be at least 1"
+        let problem = if self.window == 0 || self.chunk == Some(0) || self.lanes == 0 {
+            "window, chunk and lanes must be at least 1"
+        } else if self.lanes > 1 && self.parallel == Parallel::Hogwild {
+            "hogwild has no lanes; use one or the other"
+        } else if self.has_positions() && self.keep_places != KeepPlaces::None {
+            "position weights need windows without gaps, so keep_places must be none"
         } else if !amounts.iter().all(|amount| (0.0..f64::INFINITY).contains(amount)) {
             "lr, min_lr and subsample must be finite and not negative"
         } else if !(-10.0..=10.0).contains(&self.noise_exponent) {
@@ -150,12 +193,6 @@ impl TrainSettings {
             return Ok(());
         };
         Err(Error::Invalid(problem.into()))
-    }
-
-    /// Whether a skip-gram window does share its output rows. On Wikipedia, sharing scores as the
-    /// plain algorithm does up to a rate of 0.15, and at 0.2 collapses where that one still learns.
-    pub fn shares_negatives(&self) -> bool {
-        self.negative_sharing == Sharing::Window && self.lr.max(self.min_lr) <= MAX_SHARING_RATE
     }
 
     /// Whether position weights are in force, which takes CBOW.

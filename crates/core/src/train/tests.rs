@@ -3,6 +3,8 @@
 use ndarray::{Array1, Array2};
 
 use super::chunk::{Chunk, slice};
+use super::planner::Planner;
+use super::rounds::plain;
 use super::*;
 use crate::kernel::{InstructionSet, Target};
 use crate::random::Key;
@@ -48,6 +50,11 @@ fn every_variant() -> Vec<TrainSettings> {
     for loss in [Loss::Ns, Loss::Hs, Loss::Both] {
         variants.push(plain(Architecture::SkipGram, loss));
         variants.push(plain(Architecture::Dm, loss));
+        variants.push(TrainSettings {
+            context_predicts: true,
+            losses_in_turn: true,
+            ..plain(Architecture::SkipGram, loss)
+        });
         variants.push(plain(Architecture::Dbow, loss));
         variants.push(TrainSettings { train_words: false, ..plain(Architecture::Dbow, loss) });
         for cbow_hidden in [CbowHidden::Mean, CbowHidden::Sum] {
@@ -119,31 +126,16 @@ impl Case {
 
     /// What the planner asks for in the first epoch.
     fn examples(&self) -> Vec<Example> {
-        let Trainer { setup, mut source, labels, mut index, .. } = self.trainer();
+        let Trainer { setup, mut source, labels, mut indices, .. } = self.trainer();
         let batch = source.batch(0, 0).unwrap();
         let pieces = batch.pieces(labels.as_deref());
-        let (mut planner, mut chunk) =
-            (Planner::new(&setup, &mut index, setup.schedule, &pieces, 0.0..1.0), Chunk::default());
+        let (mut planner, mut chunk) = (
+            Planner::new(&setup, &mut indices[0], setup.schedule.chunk, &pieces, 0.0..1.0),
+            Chunk::default(),
+        );
         let mut examples = Vec::new();
         while planner.plan(&mut chunk) {
-            examples.extend(chunk.examples.iter().map(|example| {
-                Example {
-                    inputs: slice(&chunk.inputs, &example.inputs)
-                        .iter()
-                        .map(|&slot| chunk.ids[slot as usize])
-                        .collect(),
-                    targets: slice(&chunk.runs, &example.runs)
-                        .iter()
-                        .flat_map(|run| {
-                            slice(&chunk.targets, &run.targets)
-                                .iter()
-                                .map(|&target| (target, run.saturation))
-                        })
-                        .collect(),
-                    rate: chunk.rate.into(),
-                    n_before: example.n_before as usize,
-                }
-            }));
+            examples.extend(examples_of(&chunk));
         }
         examples
     }
@@ -180,22 +172,7 @@ impl Case {
         let size = if self.settings.architecture.joins_inputs() { example.inputs.len() } else { 1 };
         let hidden: Vec<_> =
             example.inputs.chunks(size).map(|inputs| self.hidden(inputs, input)).collect();
-        let (mut gradients, mut loss) = (vec![Array1::<f64>::zeros(self.dim); hidden.len()], 0.0);
-        for &(target, saturation) in &example.targets {
-            let (label, before) =
-                (f64::from(target.label()), output.row(target.row() as usize).to_owned());
-            for (h, gradient) in hidden.iter().zip(&mut gradients) {
-                let score = h.dot(&before);
-                loss += log_loss(score.clamp(-6.0, 6.0), target);
-                let error = match saturation {
-                    _ if score.abs() <= 6.0 => label - 1.0 / (1.0 + (-score).exp()),
-                    Saturation::Saturate => label - f64::from(score > 0.0),
-                    Saturation::Skip => 0.0,
-                };
-                gradient.scaled_add(error * example.rate, &before);
-                output.row_mut(target.row() as usize).scaled_add(error * example.rate, h);
-            }
-        }
+        let (gradients, loss) = plain::meet(&hidden, &example.targets, example.rate, output);
         for (inputs, gradient) in example.inputs.chunks(size).zip(gradients) {
             let (rows, _, share) = self.bag(inputs);
             rows.into_iter().for_each(|row| {
@@ -246,6 +223,19 @@ impl Case {
             );
         }
     }
+}
+
+fn examples_of(chunk: &Chunk) -> Vec<Example> {
+    let read = |example: &super::chunk::Example| Example {
+        inputs: slice(&chunk.inputs, &example.inputs)
+            .iter()
+            .map(|&slot| chunk.ids[slot as usize])
+            .collect(),
+        targets: plain::targets_of(chunk, slice(&chunk.runs, &example.runs)),
+        rate: example.rate.into(),
+        n_before: example.n_before as usize,
+    };
+    chunk.examples.iter().map(read).collect()
 }
 
 fn widened(tables: [Table; 2]) -> Tables {
@@ -491,4 +481,105 @@ fn each_token_meets_the_labels_of_its_own_document() {
     }
     assert!((0..6).all(|document| case.corpus.document(document).unwrap()
         == vec![format!("w{document}"); lengths[document]].join(" ").as_bytes()));
+}
+
+/// The input and the target of each example of a text in its own order, with `X` as an unknown word.
+fn pairs_of(text: &str, settings: TrainSettings) -> Vec<(Vec<u32>, u32)> {
+    let mut case = Case::new(
+        text,
+        TrainSettings { negatives: 0, fixed_window: true, shuffle: false, ..settings },
+        1,
+    );
+    let ids = (0..case.vocabulary.len()).filter(|&id| case.vocabulary.words().get(id) != "X");
+    let (words, counts): (Vec<_>, _) =
+        ids.map(|id| (case.vocabulary.words().get(id), case.vocabulary.counts()[id])).unzip();
+    case.vocabulary = Vocabulary::new(words.into_iter().collect(), counts).unwrap();
+    let examples = case.with_one_row_each().examples();
+    examples.into_iter().map(|example| (example.inputs, example.targets[0].0.row())).collect()
+}
+
+#[test]
+fn each_context_word_can_predict_the_centre() {
+    let settings = TrainSettings { window: 1, ..plain(Architecture::SkipGram, Loss::Ns) };
+    let pairs = |settings| {
+        Vec::from_iter(
+            pairs_of("a b c", settings).into_iter().map(|(inputs, target)| (inputs[0], target)),
+        )
+    };
+    assert_eq!(pairs(settings.clone()), [(0, 1), (1, 0), (1, 2), (2, 1)]);
+    assert_eq!(
+        pairs(TrainSettings { context_predicts: true, ..settings }),
+        [(1, 0), (0, 1), (2, 1), (1, 2)]
+    );
+}
+
+#[test]
+fn tokens_that_are_left_out_can_keep_their_places() {
+    let settings = |keep_places, subsample| TrainSettings {
+        window: 2,
+        keep_places,
+        subsample,
+        ..plain(Architecture::Cbow, Loss::Ns)
+    };
+    let pairs = |keep_places| pairs_of("a X b X X c", settings(keep_places, 0.0));
+    assert_eq!(pairs(KeepPlaces::None), [(vec![1, 2], 0), (vec![0, 2], 1), (vec![0, 1], 2)]);
+    assert_eq!(pairs(KeepPlaces::Unknown), [(vec![1], 0), (vec![0], 1)]);
+
+    // Subsampling drops nearly every `a`, and none of the words that occur once.
+    let text: String = (0..3000).map(|word| format!("a a a w{word} ")).collect();
+    let n_rare_pairs = |keep_places| {
+        let pairs = pairs_of(&text, settings(keep_places, 1e-4));
+        pairs
+            .iter()
+            .filter(|(inputs, target)| *target != 0 && inputs.iter().any(|&id| id != 0))
+            .count()
+    };
+    assert_eq!(
+        [KeepPlaces::Unknown, KeepPlaces::All].map(|places| n_rare_pairs(places) / 100),
+        [30, 0]
+    );
+    assert_eq!(n_rare_pairs(KeepPlaces::All), 0);
+}
+
+#[test]
+fn losses_in_turn_make_an_example_of_the_path_and_one_of_the_negatives() {
+    let settings = TrainSettings { losses_in_turn: true, ..plain(Architecture::Cbow, Loss::Both) };
+    // With two words, row 2 is the root.
+    assert_eq!(pairs_of("a b", settings), [(vec![1], 2), (vec![1], 0), (vec![0], 2), (vec![0], 1)]);
+}
+
+/// Each lane trains its own copy of both tables by the plain rule, and the changes are summed.
+#[test]
+fn lanes_follow_a_reference_that_copies_whole_tables() {
+    for (settings, lanes) in every_variant().into_iter().zip([2, 3, 7].into_iter().cycle()) {
+        let settings = TrainSettings { lanes, lr: 0.01, min_lr: 0.01, chunk: Some(1), ..settings };
+        let mut case = Case::new(&random_text(180, 40), settings, 17);
+        case.rows = (0..case.rows.len() as u32).map(|id| vec![id]).collect();
+        let Trainer { setup, mut source, labels, mut indices, .. } = case.trainer();
+        assert_eq!((setup.schedule.lanes, setup.schedule.full_copies), (lanes, lanes as f32));
+        let batch = source.batch(0, 0).unwrap();
+        let pieces = batch.pieces(labels.as_deref());
+        let shares = super::batch::deal(&pieces, lanes);
+        let mut planners: Vec<_> = indices
+            .iter_mut()
+            .zip(shares)
+            .map(|(index, pieces)| Planner::new(&setup, index, 1, pieces, 0.0..1.0))
+            .collect();
+        let (mut expected, mut chunk) = (widened(case.start()), Chunk::default());
+        for _turn in 0..180 {
+            let start = expected.clone();
+            for planner in &mut planners {
+                planner.plan(&mut chunk);
+                let mut own = start.clone();
+                examples_of(&chunk)
+                    .iter()
+                    .for_each(|example| _ = case.reference_step(example, &mut own));
+                (0..2).for_each(|table| expected[table] += &(&own[table] - &start[table]));
+            }
+        }
+        let errors =
+            case.tuned().0.into_iter().zip(&expected).flat_map(|(ours, expected)| ours - expected);
+        let worst = errors.fold(0.0, |worst: f64, error| worst.max(error.abs()));
+        assert!(worst < 2e-4, "off by {worst} for {:?}", case.settings);
+    }
 }

@@ -145,19 +145,23 @@ impl Config {
 
     /// Respells every path, given as typed and with the folder that it starts from.
     pub(crate) fn respell_paths(&mut self, respell: &mut dyn FnMut(&str, &Path) -> String) {
-        let mut respelled = |setting: &Arc<Setting>| {
-            setting.with_value(setting.with_paths(|path| respell(path, &setting.place.folder)))
-        };
+        self.change_values(|setting| {
+            setting.with_paths(|path| respell(path, &setting.place.folder))
+        });
+        for Outside { files, place, .. } in &mut self.outside {
+            files.iter_mut().for_each(|file| *file = respell(file, &place.folder));
+        }
+    }
+
+    /// Gives every setting, wherever it stands, the value that `change` finds for it.
+    pub(crate) fn change_values(&mut self, mut change: impl FnMut(&Setting) -> Value) {
         for setting in self.base.clone().iter() {
-            self.base.set(&respelled(setting));
+            self.base.set(&setting.with_value(change(setting)));
         }
         let steps = self.axes.iter_mut().flat_map(|axis| &mut axis.steps);
         let variants = self.variants.iter_mut().map(|variant| &mut variant.settings);
         for setting in steps.chain(variants).chain(self.exclusions.iter_mut().flatten()).flatten() {
-            *setting = respelled(setting);
-        }
-        for Outside { files, place, .. } in &mut self.outside {
-            files.iter_mut().for_each(|file| *file = respell(file, &place.folder));
+            *setting = setting.with_value(change(setting));
         }
     }
 

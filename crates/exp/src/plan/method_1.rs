@@ -1,6 +1,6 @@
 //! The ids that method 1 gave its models, under which its killed runs left their checkpoints.
 
-use embed_core::Tokenizer;
+use embed_core::{Sharing, Tokenizer};
 use subword::ModelSettings;
 
 use super::short_hash;
@@ -11,6 +11,9 @@ pub fn job_id(keys: &Keys, corpus: &CorpusPlan, settings: &ModelSettings) -> Str
     let mut keys = keys.with(&keys.corpus.label_columns, corpus.label_columns.clone());
     if *keys.corpus.tokenizer == Tokenizer::Bare {
         keys = keys.with(&keys.corpus.tokenizer, Tokenizer::Words);
+    }
+    if *keys.train.negative_sharing == Sharing::Window {
+        keys = keys.with(&keys.train.negative_sharing, Sharing::Auto);
     }
     let keys = &keys;
     let spelled = |stage: Stage| -> String {

@@ -109,6 +109,12 @@ fn train(keys: &Keys) -> TrainSettings {
         chunk: train.chunk.given(),
         lag: *train.lag,
         parallel: *train.parallel,
+        lanes: *train.lanes,
+        // It follows from `train.precision`.
+        half_rows: false,
+        context_predicts: *model.context_predicts,
+        losses_in_turn: *model.losses_in_turn,
+        keep_places: *model.keep_places,
         instruction_set: None,
     }
 }
@@ -122,11 +128,15 @@ pub fn model(keys: &Keys, init: Option<Arc<Model>>, lab: &Lab) -> Result<ModelSe
         init,
         warmup_epochs: *keys.train.warmup_epochs,
         locks: locks(keys, lab)?,
+        precision: *keys.train.precision,
         train: train(keys),
     };
     settings.check().map_err(|error| {
         let blamed = match error {
             subword::Error::NoNegatives => &keys.model.negatives.setting,
+            subword::Error::HalfRowsWouldMove => &keys.train.precision.setting,
+            subword::Error::Core(_) if settings.train.lanes > 1 => &keys.train.lanes.setting,
+            subword::Error::Core(_) => &keys.model.keep_places.setting,
             _ => &keys.train.init.setting,
         };
         blamed.place.locate(Error::from(error))

@@ -48,6 +48,17 @@ impl Record {
             Source::new(&file, lab).is_ok_and(|source| provenance.has(name, &source))
         };
         let mut config = Config::load(&folder.join(CONFIG_FILE))?;
+        if provenance.method_version == 1 {
+            // Its `window` gave way at high rates, as `auto` does.
+            let sharing = config.keys().train.negative_sharing.name();
+            config.change_values(|setting| {
+                if setting.key().name == sharing && setting.label == "window" {
+                    "auto".into()
+                } else {
+                    setting.value.clone()
+                }
+            });
+        }
         let mut found: HashMap<String, String> = HashMap::new();
         config.respell_paths(&mut |typed, from| {
             let find = || {

@@ -210,6 +210,10 @@ impl Methods<'_> {
                 keeps(|keys| *keys.train.chunk != 1),
                 "applies n-gram updates after chunks of up to 128 words",
             ),
+            (
+                self.view.tables.runs.iter().any(|run| run.half_rows == Some(true)),
+                "holds input rows as 16-bit floats in training",
+            ),
             (true, "has no end-of-line token"),
             (true, "saturates the sigmoid at ±6"),
         ];

@@ -7,12 +7,13 @@ use super::view::View;
 use crate::catalogue::synthetic;
 use crate::config::Kind;
 use crate::tables::readable::cautions;
-use crate::tables::{BestRow, Labels};
+use crate::tables::{BestRow, Labels, RunRow};
 
 pub fn notes(view: &View) -> Vec<String> {
     let mut notes = cautions(&Vec::from_iter(view.tables.scores.iter().map(|row| &row.score)));
     notes.extend(super::comparability::notes(view));
     notes.extend(edges(view));
+    notes.extend(shortcuts(view));
     notes.extend([generated, unstable, racing].iter().filter_map(|note| note(view)));
     notes
 }
@@ -71,6 +72,32 @@ fn edges(view: &View) -> Vec<String> {
         ))
     };
     view.tables.columns.iter().enumerate().filter_map(edge).collect()
+}
+
+/// Where the trainer chose other shortcuts for some settings, which their labels do not show.
+fn shortcuts(view: &View) -> Vec<String> {
+    type Column = fn(&RunRow) -> Option<usize>;
+    let columns: [(&str, &str, Column); 3] = [
+        ("window_shared", "train.negative_sharing", |run| run.window_shared.map(usize::from)),
+        ("half_rows", "train.precision", |run| run.half_rows.map(usize::from)),
+        ("lanes", "train.lanes", |run| run.lanes),
+    ];
+    let note = |(column, key, value): (&str, &str, Column)| {
+        let is_varied = view
+            .config
+            .iter()
+            .flat_map(|config| config.varied())
+            .any(|setting| setting.key().name == key);
+        let first = view.tables.runs.iter().find_map(value).filter(|_| !is_varied)?;
+        let mut others =
+            view.tables.runs.iter().filter(|run| value(run).is_some_and(|value| value != first));
+        let example = view.setting(&others.next()?.labels);
+        Some(format!(
+            "The trials ran under different shortcuts: {} of them, such as {example}, differ from the first in the column {column} of runs.csv. To rule that out as a cause, set {key} to a value that suits all.",
+            1 + others.count()
+        ))
+    };
+    columns.into_iter().filter_map(note).collect()
 }
 
 fn racing(view: &View) -> Option<String> {

@@ -114,7 +114,10 @@ impl Results<'_> {
             tile: record.schedule.map(|schedule| schedule.tile),
             window_shared: train
                 .filter(|train| !train.architecture.joins_inputs())
-                .map(|train| train.shares_negatives()),
+                .and(record.schedule)
+                .map(|schedule| schedule.shares_negatives),
+            half_rows: record.schedule.map(|schedule| schedule.half_rows),
+            lanes: record.schedule.map(|schedule| schedule.lanes),
             collision_rate: record.collision_rate.map(Rounded),
             error: self.fault(finished).cloned(),
             exports: (!exports.is_empty()).then(|| exports.join(" ")),

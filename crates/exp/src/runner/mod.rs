@@ -41,6 +41,19 @@ pub struct Pending<'a> {
     pub n_at_once: usize,
 }
 
+impl Pending<'_> {
+    /// The threads that each job gets.
+    pub fn n_threads(&self) -> usize {
+        (rayon::current_num_threads() / self.n_at_once).max(1)
+    }
+
+    /// A rough figure for all the training.
+    pub fn seconds(&self) -> f64 {
+        let each = self.needs.iter().map(|need| need.seconds(self.n_threads()));
+        (each.clone().sum::<f64>() / self.n_at_once as f64).max(each.fold(0.0, f64::max))
+    }
+}
+
 impl<'a> Runner<'a> {
     pub fn new(lab: &'a Lab, store: &'a Store, plan: &'a Plan) -> Self {
         Self {

@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
+use embed_core::Cost;
+use embed_core::kernel::InstructionSet;
 use subword::{Corpus, Footprint};
 use sysinfo::{MemoryRefreshKind, Pid, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
@@ -10,12 +12,23 @@ use crate::data::{CorpusPlan, summary};
 use crate::plan::{Job, Recipe};
 use crate::{Lab, Result};
 
-/// What one job takes, in bytes.
+/// What one job takes. Sizes are in bytes.
 #[derive(Clone, Copy)]
 pub struct Need {
     pub memory: u64,
     /// Of its model, if that is kept.
     pub disk: u64,
+    /// Of its training, if it has any, with the lanes that it asks for.
+    pub cost: Option<(Cost, usize)>,
+}
+
+impl Need {
+    /// A rough figure for its training on so many threads.
+    pub fn seconds(&self, n_threads: usize) -> f64 {
+        let is_wide = InstructionSet::from_env().is_ok_and(|set| set.name() == "avx512");
+        let nanoseconds = self.cost.map_or(0.0, |(cost, n_lanes)| cost.elapsed(n_threads, n_lanes));
+        nanoseconds * if is_wide { 0.6e-9 } else { 1e-9 }
+    }
 }
 
 pub struct Corpora {
@@ -48,7 +61,11 @@ impl Corpora {
             let (plan, settings) = match &job.recipe {
                 Recipe::Train { corpus, settings } => (corpus, settings),
                 Recipe::Outside(source) => {
-                    needs.push(Need { memory: FIXED + 2 * source.path.metadata()?.len(), disk: 0 });
+                    needs.push(Need {
+                        memory: FIXED + 2 * source.path.metadata()?.len(),
+                        disk: 0,
+                        cost: None,
+                    });
                     continue;
                 }
             };
@@ -77,8 +94,12 @@ impl Corpora {
                 Some(footprint) => Need {
                     memory: FIXED + footprint.memory_bytes(settings),
                     disk: footprint.file_bytes(settings),
+                    cost: Some((
+                        footprint.cost(settings, corpus.repetition()?),
+                        if job.is_repeatable() { settings.train.lanes } else { usize::MAX },
+                    )),
                 },
-                None => Need { memory: FIXED, disk: 0 },
+                None => Need { memory: FIXED, disk: 0, cost: None },
             });
         }
         Ok(needs)
@@ -91,6 +112,17 @@ pub fn size_text(bytes: u64) -> String {
         format!("{:.1} GB", bytes as f64 / 1e9)
     } else {
         format!("{} MB", bytes.div_ceil(1_000_000))
+    }
+}
+
+/// `40 s`, `12 min` or `2.5 h`.
+pub fn time_text(seconds: f64) -> String {
+    if seconds < 100.0 {
+        format!("{:.0} s", seconds.max(1.0))
+    } else if seconds < 6000.0 {
+        format!("{:.0} min", seconds / 60.0)
+    } else {
+        format!("{:.1} h", seconds / 3600.0)
     }
 }
 

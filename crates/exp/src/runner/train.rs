@@ -58,14 +58,19 @@ impl Runner<'_> {
         let mut saved_at = Instant::now();
         loop {
             let started = Instant::now();
-            let Some(step) = training.step()? else { break };
+            let is_due = || saved_at.elapsed().as_secs_f64() >= self.checkpoint_seconds;
+            let goes_on = |step: embed_core::Progress| {
+                let seconds = so_far.seconds + started.elapsed().as_secs_f64();
+                progress.stepped(step, step.done * n_to_train / seconds);
+                !is_due() && self.lab.check_cancelled().is_ok()
+            };
+            let Some(step) = training.steps(goes_on)? else { break };
             so_far.seconds += started.elapsed().as_secs_f64();
-            progress.stepped(step, step.done * n_to_train / so_far.seconds);
             if step.epoch_ended {
                 self.score_epoch(job, training.model(), step.epoch, &mut faults)?;
             }
             let go_on = self.lab.check_cancelled();
-            if go_on.is_err() || saved_at.elapsed().as_secs_f64() >= self.checkpoint_seconds {
+            if go_on.is_err() || is_due() {
                 job.check_unchanged()?;
                 training.save_checkpoint(&self.store.checkpoint_path(&job.id), &so_far)?;
                 saved_at = Instant::now();
@@ -102,6 +107,10 @@ impl Runner<'_> {
         let fresh = SoFar { maker: Maker::trainer(), seconds, watching };
         if let Some(caution) = unmatched_locks(&settings.locks, training.model())? {
             self.lab.notice(format!("{}: {caution}", job.title));
+        }
+        let (asked, taken) = (settings.train.lanes, training.schedule().lanes);
+        if taken < asked {
+            self.lab.notice(format!("{}: {asked} lanes would be unstable at this rate and with these subwords, so it takes {taken}.", job.title));
         }
         self.score_epoch(job, training.model(), 0, faults)?;
 

@@ -68,6 +68,8 @@ rows! {
         /// How many words analogies could answer with, and a hash of which.
         candidates: Option<usize>,
         candidates_hash: Option<String>,
+        lanes: Option<usize>,
+        half_rows: Option<bool>,
     }
 
     ScoreRow { trial: String, labels: Labels, seed: u64, score: Score }

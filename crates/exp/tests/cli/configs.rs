@@ -142,7 +142,7 @@ fn every_key_of_a_trial_changes_its_results() {
         ("train.subsample=1e-4", ""),
         ("train.shuffle=false", ""),
         ("train.negative_sharing='none'", ""),
-        ("train.chunk=3", ""),
+        ("train.chunk=3", ""), ("train.lanes=2", ""), ("train.precision='half'", ""), ("model.keep_places='all'", ""), ("model.context_predicts=true", "train.negative_sharing='none'"), ("model.losses_in_turn=true", "model.loss='both'"),
         ("train.lag=false", ""),
         ("train.parallel='hogwild'", ""),
         ("train.init='start.vec'", text),

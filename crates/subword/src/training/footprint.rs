@@ -1,9 +1,9 @@
-//! How much memory a run will take, and how large its model will be, without building either.
+//! How much time and memory a run will take, and how large its model will be, without building either.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use embed_core::random::Key;
-use embed_core::{Corpus, Words};
+use embed_core::{Corpus, Cost, Words};
 use rayon::prelude::*;
 
 use super::{Locks, ModelSettings};
@@ -16,12 +16,15 @@ pub struct Footprint {
     word_bytes: u64,
     n_labels: u64,
     ngrams: NgramCounts,
+    counts: Vec<u64>,
 }
 
 #[derive(Clone, Debug, Default)]
 struct NgramCounts {
     /// Over all words, with repeats.
     n_uses: u64,
+    /// The same for each word.
+    uses: Vec<u32>,
     n_buckets: u64,
     /// Buckets that exactly the same words use are one row, and those of one word join its own.
     n_shared_rows: u64,
@@ -39,7 +42,7 @@ impl NgramCounts {
         let users: Vec<AtomicU64> = (0..n_places).map(|_| AtomicU64::new(0)).collect();
         let mark_buckets = |id: usize| {
             let mut buckets = folded.buckets(words.get(id));
-            let n_uses = buckets.len() as u64;
+            let n_uses = buckets.len() as u32;
             buckets.sort_unstable();
             buckets.dedup();
             buckets
@@ -47,7 +50,8 @@ impl NgramCounts {
                 .for_each(|&bucket| _ = users[bucket as usize].fetch_add(mark(id), Relaxed));
             n_uses
         };
-        let n_uses = (0..words.len()).into_par_iter().map(mark_buckets).sum();
+        let uses: Vec<u32> = (0..words.len()).into_par_iter().map(mark_buckets).collect();
+        let n_uses = uses.iter().copied().map(u64::from).sum();
         let mut sets: Vec<u64> =
             users.into_iter().map(AtomicU64::into_inner).filter(|&sum| sum != 0).collect();
         let mut n_buckets = sets.len() as u64;
@@ -59,7 +63,7 @@ impl NgramCounts {
         sets.extend((0..words.len()).map(mark));
         sets.par_sort_unstable();
         sets.dedup();
-        Self { n_uses, n_buckets, n_shared_rows: (sets.len() - words.len()) as u64 }
+        Self { n_uses, uses, n_buckets, n_shared_rows: (sets.len() - words.len()) as u64 }
     }
 }
 
@@ -69,6 +73,7 @@ impl Footprint {
         let words = vocabulary.words();
         let has_documents = settings.train.architecture.has_documents();
         Ok(Self {
+            counts: vocabulary.counts().to_vec(),
             n_words: words.len() as u64,
             word_bytes: words.iter().map(|word| word.len() as u64).sum(),
             n_labels: if has_documents { corpus.n_labels() as u64 } else { 0 },
@@ -111,6 +116,28 @@ impl Footprint {
         let per_path = if settings.train.loss.has_paths() { 160 } else { 0 };
         let lists = n_uses * per_use + n_buckets * per_bucket + n_inputs * 250 + n_supplied * 150;
         rows + lists + self.n_words * per_path + 4 * self.word_bytes
+    }
+
+    /// What each stage costs over the whole run, in the nanoseconds of [`Cost`].
+    pub fn cost(&self, settings: &ModelSettings, repetition: f64) -> Cost {
+        let train = &settings.train;
+        let kept = embed_core::kept_counts(&self.counts, train.subsample);
+        let n_kept: f64 = kept.iter().sum();
+        let n_uses: f64 =
+            kept.iter().zip(&self.ngrams.uses).map(|(kept, &uses)| kept * f64::from(uses)).sum();
+        let each = Cost::new(
+            train,
+            settings.dim,
+            kept.len(),
+            1.0 + n_uses / n_kept,
+            train.shares_negatives(repetition),
+        );
+        let n_tokens = n_kept * train.epochs as f64;
+        Cost {
+            input: each.input * n_tokens,
+            output: each.output * n_tokens,
+            planning: each.planning * n_tokens,
+        }
     }
 
     /// The size of the saved model, without what only a start supplies.

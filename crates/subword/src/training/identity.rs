@@ -1,6 +1,6 @@
 //! What tells one run's checkpoints from those of another.
 
-use embed_core::{Corpus, LockFactor, Result, TrainSettings, Vocabulary};
+use embed_core::{Corpus, KeepPlaces, LockFactor, Result, Sharing, TrainSettings, Vocabulary};
 use serde::{Deserialize, Serialize};
 
 use super::{Locks, ModelSettings};
@@ -16,8 +16,17 @@ pub(super) struct Identity {
 
 impl Identity {
     pub fn new(corpus: &Corpus, settings: &ModelSettings) -> Result<Self> {
-        let ModelSettings { dim, min_count, max_words, ngrams, init, warmup_epochs, locks, train } =
-            settings;
+        let ModelSettings {
+            dim,
+            min_count,
+            max_words,
+            ngrams,
+            init,
+            warmup_epochs,
+            locks,
+            precision: _,
+            train,
+        } = settings;
         let Locks {
             pretrained,
             outputs,
@@ -58,8 +67,17 @@ fn json(value: &impl Serialize) -> Vec<u8> {
 /// The identity that checkpoints of format 1 hold: a hash of the counts, and of the settings
 /// spelled exactly like this. It knows a start only by its shape.
 pub(super) fn of_format_1(settings: &ModelSettings, vocabulary: &Vocabulary) -> String {
-    let ModelSettings { dim, min_count, max_words, ngrams, init, warmup_epochs, locks, train } =
-        settings;
+    let ModelSettings {
+        dim,
+        min_count,
+        max_words,
+        ngrams,
+        init,
+        warmup_epochs,
+        locks,
+        precision: _,
+        train,
+    } = settings;
     let factor = |factor: LockFactor| format!("LockFactor({:?})", factor.get());
     let init = init.as_ref().map_or("None".into(), |init| {
         let (n_words, ngrams) = (init.words().len(), ngrams_of_format_1(init.ngrams()));
@@ -109,10 +127,21 @@ fn train_of_format_1(train: &TrainSettings) -> String {
     macro_rules! fields {
         ($($field:ident)*) => { [$(format!("{}: {:?}", stringify!($field), train.$field)),*] };
     }
+    // What was `Window` is now `Auto`. A run that method 1 could not make gets no identity of it.
+    let is_of_method_1 = train.negative_sharing != Sharing::Window
+        && train.lanes == 1
+        && train.keep_places == KeepPlaces::None
+        && !(train.half_rows || train.context_predicts || train.losses_in_turn);
+    if !is_of_method_1 {
+        return String::new();
+    }
     let fields = fields!(
-        seed architecture loss window fixed_window negatives noise_exponent cbow_hidden
-        cbow_gradient position_weights train_words ns_saturation hs_saturation epochs lr min_lr
+        seed architecture loss window fixed_window negatives noise_exponent cbow_hidden cbow_gradient
+        position_weights train_words ns_saturation hs_saturation epochs lr min_lr
         subsample shuffle negative_sharing chunk lag parallel
     );
-    format!("TrainSettings {{ {}, instruction_set: None }}", fields.join(", "))
+    format!(
+        "TrainSettings {{ {}, instruction_set: None }}",
+        fields.join(", ").replace("Auto", "Window")
+    )
 }

@@ -6,6 +6,7 @@ mod identity;
 mod layout;
 mod locks;
 mod movement;
+mod precision;
 mod start;
 
 use std::sync::{Arc, OnceLock};
@@ -18,6 +19,7 @@ use identity::Identity;
 pub use locks::Locks;
 pub use movement::Movement;
 use movement::Watch;
+pub use precision::Precision;
 
 #[derive(Clone, Debug)]
 pub struct ModelSettings {
@@ -32,6 +34,8 @@ pub struct ModelSettings {
     /// If `init` lacks output rows: epochs that first train those alone, with the inputs frozen.
     pub warmup_epochs: usize,
     pub locks: Locks,
+    /// It decides `train.half_rows`.
+    pub precision: Precision,
     pub train: TrainSettings,
 }
 
@@ -45,6 +49,7 @@ impl Default for ModelSettings {
             init: None,
             warmup_epochs: 1,
             locks: Locks::default(),
+            precision: Precision::Auto,
             train: TrainSettings::default(),
         }
     }
@@ -62,7 +67,7 @@ impl ModelSettings {
 /// Trains a model to the end, on the threads of the current rayon pool.
 pub fn train(corpus: &Corpus, settings: &ModelSettings) -> Result<Model> {
     let mut training = Training::new(corpus, settings)?;
-    while training.step()?.is_some() {}
+    while training.steps(|_| true)?.is_some() {}
     Ok(training.into_model())
 }
 
@@ -89,7 +94,8 @@ impl<'a> Training<'a> {
             .ngrams
             .as_ref()
             .map(|ngrams| ngrams.covering(known.iter().chain(vocabulary.words().iter())));
-        let settings = &ModelSettings { ngrams, ..settings.clone() };
+        let train = TrainSettings { half_rows: settings.has_half_rows(), ..settings.train.clone() };
+        let settings = &ModelSettings { ngrams, train, ..settings.clone() };
         let labels = settings.train.architecture.has_documents().then(|| corpus.labels());
         let labels = labels.as_ref().map_or(&none, |labels| labels.names());
         let layout = layout::Layout::new(vocabulary.words(), labels, settings);
@@ -123,13 +129,19 @@ impl<'a> Training<'a> {
     /// Trains on the next million tokens or so; `None` once the run is over. The warm-up reports
     /// itself as epoch 0.
     pub fn step(&mut self) -> Result<Option<Progress>> {
+        self.steps(|_| false)
+    }
+
+    /// Takes steps until the epoch ends or `goes_on`, which sees each, says no. Returns the last.
+    pub fn steps(&mut self, mut goes_on: impl FnMut(Progress) -> bool) -> Result<Option<Progress>> {
         let [input, output] = own_tables(&mut self.model);
+        let warming = |progress| Progress { epoch: 0, epoch_ended: false, done: 0.0, ..progress };
         if let Some(warmup) = &mut self.warmup
-            && let Some(progress) = warmup.step(input, output)?
+            && let Some(last) = warmup.steps(input, output, |step| goes_on(warming(step)))?
         {
-            return Ok(Some(Progress { epoch: 0, epoch_ended: false, done: 0.0, ..progress }));
+            return Ok(Some(warming(last)));
         }
-        Ok(self.trainer.step(input, output)?)
+        Ok(self.trainer.steps(input, output, goes_on)?)
     }
 
     pub fn model(&self) -> &Model {

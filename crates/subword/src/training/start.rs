@@ -20,6 +20,10 @@ impl ModelSettings {
         if self.train.loss.has_negatives() && self.train.negatives == 0 {
             return Err(Error::NoNegatives);
         }
+        self.train.check()?;
+        if self.precision == super::Precision::Half && !self.allows_half_rows() {
+            return Err(Error::HalfRowsWouldMove);
+        }
         let locks_outputs = self.locks.outputs != LockFactor::FREE;
         let Some(init) = &self.init else {
             if locks_outputs || self.locks.pretrained != LockFactor::FREE {

@@ -13,6 +13,7 @@ fn pinned(architecture: Architecture, loss: Loss) -> ModelSettings {
         settings.train.architecture = architecture;
         settings.train.loss = loss;
         settings.train.subsample = 1e-2;
+        settings.train.negative_sharing = embed_core::Sharing::Window;
     })
 }
 
@@ -72,4 +73,16 @@ fn inference_has_the_same_bytes_on_every_machine() {
         blake3::hash(bytemuck::cast_slice(&vector.to_vec())).to_hex()[..16].to_owned()
     });
     assert_eq!(found, ["d707018813a47050", "dc2ea34bc2308832"]);
+}
+
+#[test]
+fn lanes_and_half_rows_have_them_too() {
+    let skip_gram = pinned(Architecture::SkipGram, Loss::Both);
+    let found = [
+        with(&skip_gram, |settings| {
+            (settings.train.lanes, settings.train.chunk, settings.train.lr) = (6, Some(2), 0.02)
+        }),
+        with(&skip_gram, |settings| settings.precision = subword::Precision::Half),
+    ];
+    assert_eq!(found.each_ref().map(short_hash), ["LANEHASH", "HALFHASH"]);
 }

@@ -16,12 +16,17 @@ fn check(alphabet: &[u8], (minn, maxn): (u32, u32), lr: f64) {
             (settings.train.negative_sharing, settings.train.chunk, settings.train.lag) =
                 (Sharing::None, Some(1), false)
         });
-        let [tuned_loss, plain_loss] = [&tuned, &plain].map(|settings| {
+        let in_lanes = with(&tuned, |settings| settings.train.lanes = 16);
+        let [tuned_loss, lanes_loss, plain_loss] = [&tuned, &in_lanes, &plain].map(|settings| {
             let mut training = Training::new(&corpus, settings).unwrap();
             while training.step().unwrap().is_some() {}
             training.losses()[1].unwrap()
         });
         assert!(tuned_loss < plain_loss + 0.06, "{tuned_loss} against {plain_loss} for {tuned:?}");
+        assert!(
+            lanes_loss < plain_loss + 0.06,
+            "{lanes_loss} against {plain_loss} for {in_lanes:?}"
+        );
     }
 }
 
@@ -42,16 +47,30 @@ fn a_high_rate() {
 }
 
 #[test]
-fn windows_are_shared_only_at_rates_where_that_is_stable() {
-    let text = text(50, LETTERS, 1);
-    let is_shared = |lr| {
-        let [window, none] = [Sharing::Window, Sharing::None].map(|sharing| {
-            let set = |settings: &mut ModelSettings| {
-                (settings.train.lr, settings.train.negative_sharing) = (lr, sharing)
-            };
-            train(&text, &with(&small(), set))
+fn windows_are_shared_where_that_trains_as_well_or_on_request() {
+    let is_shared = |text: &str, lr, sharing| {
+        let settings = with(&small(), |settings| {
+            (settings.train.lr, settings.train.negative_sharing) = (lr, sharing)
         });
-        window.hash() != none.hash()
+        Training::new(&corpus(text), &settings).unwrap().schedule().shares_negatives
     };
-    assert_eq!([0.15, 0.16].map(is_shared), [true, false]);
+    let fresh = text(50, LETTERS, 1);
+    let repeated = fresh.repeat(3);
+    for (text, lr, by_default) in
+        [(&fresh, 0.15, true), (&fresh, 0.16, false), (&repeated, 0.05, false)]
+    {
+        let found = [Sharing::Auto, Sharing::Window, Sharing::None]
+            .map(|sharing| is_shared(text, lr, sharing));
+        assert_eq!(found, [by_default, true, false]);
+    }
+}
+
+#[test]
+fn fewer_lanes_are_taken_where_words_overlap() {
+    let n_lanes = |ngrams| {
+        let settings =
+            with(&small(), |settings| (settings.ngrams, settings.train.lanes) = (ngrams, 16));
+        Training::new(&corpus(&text(200, b"acgt", 1)), &settings).unwrap().schedule().lanes
+    };
+    assert_eq!([None, Ngrams::new(1, 6, 1000).ok()].map(n_lanes), [16, 1]);
 }

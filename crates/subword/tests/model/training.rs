@@ -11,7 +11,13 @@ fn on_threads<T: Send>(n_threads: usize, work: impl FnOnce() -> T + Send) -> T {
 #[test]
 fn bytes_do_not_depend_on_threads_or_instructions() {
     let text = text(600, LETTERS, 1);
-    for settings in variants() {
+    let in_lanes = variants().into_iter().map(|settings| {
+        with(&settings, |settings| {
+            (settings.train.lanes, settings.train.position_weights, settings.dim) = (5, true, 70);
+            settings.precision = subword::Precision::Half;
+        })
+    });
+    for settings in variants().into_iter().chain(in_lanes) {
         let settings = with(&settings, |settings| settings.train.subsample = 1e-3);
         let expected = on_threads(1, || train(&text, &settings));
         for (n_threads, set) in
@@ -221,5 +227,35 @@ fn the_size_of_a_model_is_known_before_it_is_trained() {
         let size = folder.path().join("model").metadata().unwrap().len() as f64;
         let foreseen = subword::Footprint::new(&corpus, &settings).unwrap().file_bytes(&settings);
         assert!((foreseen as f64 / size - 1.0).abs() < 0.1, "{foreseen} for {size}");
+    }
+}
+
+#[test]
+fn half_rows_stay_near_full_ones_and_are_never_given_to_locked_rows() {
+    let text = text(300, LETTERS, 1);
+    let half = with(&small(), |settings| settings.precision = subword::Precision::Half);
+    let (full, rounded) = (train(&text, &small()), train(&text, &half));
+    let worst = full.words().iter().map(|word| gap([&full, &rounded], word)).fold(0.0, f32::max);
+    assert!(0.0 < worst && worst < 0.02, "{worst}");
+    let locked = with(&half, |settings| settings.locks.top.0 = 1);
+    assert!(matches!(locked.check(), Err(subword::Error::HalfRowsWouldMove)));
+}
+
+#[test]
+fn frozen_outputs_hold_in_lanes_and_among_racing_threads() {
+    let text = text(600, LETTERS, 1);
+    let words = with(&small(), |settings| settings.ngrams = None);
+    let start = std::sync::Arc::new(train(&text, &words));
+    let outputs = |model: &Model| {
+        &model.vectors_plus_outputs().unwrap().view() - &model.vectors().unwrap().view()
+    };
+    for (lanes, parallel) in [(8, Parallel::Deterministic), (1, Parallel::Hogwild)] {
+        let settings = with(&words, |settings| {
+            (settings.init, settings.locks.outputs) = (Some(start.clone()), LockFactor::FROZEN);
+            (settings.train.lanes, settings.train.parallel) = (lanes, parallel);
+        });
+        let trained = on_threads(4, || train(&text, &settings));
+        assert!(gap([&start, &trained], start.words().get(0)) > 1e-3);
+        assert!((outputs(&start) - outputs(&trained)).iter().all(|moved| moved.abs() < 1e-5));
     }
 }

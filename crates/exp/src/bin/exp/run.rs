@@ -123,6 +123,7 @@ fn describe(preview: Preview, out: &mut dyn Write) -> Result<()> {
         n_to_make,
         n_at_once,
         peak_memory_bytes,
+        time,
     } = preview;
     let (n_trials, peak) = (trials.rows.len(), peak_memory_bytes / 1_000_000);
     print_cut(trials, 0, out)?;
@@ -132,7 +133,7 @@ fn describe(preview: Preview, out: &mut dyn Write) -> Result<()> {
     )?;
     Ok(writeln!(
         out,
-        "{n_to_make} are still to make, {n_at_once} at a time, in about {peak} MB of memory."
+        "{n_to_make} are still to make, {n_at_once} at a time, in about {peak} MB of memory and roughly {time} of training."
     )?)
 }
 

@@ -60,7 +60,7 @@ key_types! {
     Kind::choice_of::<Self>() =>
         embed_core::Format, embed_core::PhraseScore, embed_core::Tokenizer, embed_core::Boundary, embed_core::Architecture, embed_core::Loss,
         embed_core::CbowHidden, embed_core::CbowGradient, embed_core::Saturation,
-        embed_core::Sharing, embed_core::Parallel, eval::Method, eval::Oov,
+        embed_core::Sharing, subword::Precision, embed_core::KeepPlaces, embed_core::Parallel, eval::Method, eval::Oov,
         crate::scoring::Scored, crate::export::Format, FigureKind, AxisScale, Items, Width;
 }
 

@@ -1,7 +1,9 @@
 //! The keys that decide the model. `plan/settings.rs` hands them to the trainer.
 
-use embed_core::{Architecture, CbowGradient, CbowHidden, Loss, Parallel, Saturation, Sharing};
-use subword::{ModelSettings, Ngrams, TrainSettings};
+use embed_core::{
+    Architecture, CbowGradient, CbowHidden, KeepPlaces, Loss, Parallel, Saturation, Sharing,
+};
+use subword::{ModelSettings, Ngrams, Precision, TrainSettings};
 
 use super::*;
 
@@ -43,6 +45,14 @@ section!(ModelKeys {
     window: usize = train().window, within(1, TrainSettings::MAX_WINDOW);
     /// Always use the whole window, rather than a radius drawn for each position.
     fixed_window: bool = train().fixed_window;
+    /// Which tokens that are left out still take up a place in the window: words outside the
+    /// vocabulary, or `all`, with the subsampled ones.
+    keep_places: KeepPlaces = train().keep_places;
+    /// In skip-gram without shared negatives: each context word predicts the centre, as in gensim's
+    /// word2vec. Otherwise the centre predicts each, as in fastText.
+    context_predicts: bool = train().context_predicts, when(|keys: &Keys| !joins_inputs(keys));
+    /// With both losses: the inputs move between the path and the negatives, as in gensim.
+    losses_in_turn: bool = train().losses_in_turn, when(|keys: &Keys| *keys.model.loss == Loss::Both);
     /// Noise words for each example; at least 1 with negative sampling.
     negatives: usize = train().negatives, within(0, TrainSettings::MAX_NEGATIVES), when(has_negatives);
     /// Noise words are drawn by their count to this power.
@@ -86,14 +96,18 @@ section!(TrainKeys {
     subsample: f64 = train().subsample, within(0, 1);
     /// Shuffle the lines in every epoch.
     shuffle: bool = train().shuffle;
-    /// `window` trains a whole skip-gram window against one set of output rows, at rates up to
-    /// 0.15. `none` draws fresh negatives for every pair.
+    /// `window` trains a whole skip-gram window against one set of output rows, and `none` draws
+    /// fresh negatives for every pair. `auto` shares them where that trains as well.
     negative_sharing: Sharing = train().negative_sharing, when(|keys: &Keys| !joins_inputs(keys));
     /// Positions between two updates of the input rows; 0 picks a stable length, and 1 is the plain algorithm.
     chunk: usize = 0, within(0, 100_000);
     /// Compose each chunk before the last one is written back, so that two threads can overlap.
     lag: bool = train().lag;
-    /// `hogwild` scales to many cores, but does not repeat.
+    /// `half` holds the input rows as 16-bit floats while they train. `auto` does so with subwords from dim 200 on.
+    precision: Precision = model().precision;
+    /// More lanes let one trial use more cores. The bytes follow this key, never the threads.
+    lanes: usize = train().lanes, within(1, TrainSettings::MAX_LANES);
+    /// `hogwild` lets threads race, and does not repeat.
     parallel: Parallel = train().parallel;
     /// A model to start from, in any format. It gives `model.dim` and the `[subword]` keys, unless they are set.
     init: ModelName = ModelName::default();
