@@ -275,7 +275,11 @@ fn a_pass_of_skip_gram_inference_sums_the_gradients_of_its_targets() {
             for (node, label) in [(0, 0.0), (3, 1.0), (4, 0.0)] {
                 let (row, h) = (
                     start()[2].row(node).to_owned(),
-                    if architecture == Architecture::Cbow { expected.clone() } else { held.clone() },
+                    if architecture == Architecture::Cbow {
+                        expected.clone()
+                    } else {
+                        held.clone()
+                    },
                 );
                 expected.scaled_add(rate * (label - 1.0 / (1.0 + (-row.dot(&h)).exp())), &row);
             }

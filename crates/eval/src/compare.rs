@@ -1,6 +1,6 @@
 //! How alike two models are, with no benchmark.
 
-use ndarray::aview1;
+use ndarray::{Array2, aview1};
 use rayon::prelude::*;
 
 use crate::linear::procrustes;
@@ -13,6 +13,15 @@ pub struct Comparison {
     pub overlap: f64,
     /// Every compared word with its cosine distance after Procrustes alignment, furthest first.
     pub moved: Vec<Neighbour>,
+    /// From the second model to the first.
+    rotation: Array2<f32>,
+}
+
+impl Comparison {
+    /// The cosine distance, after alignment, of a unit vector of each model.
+    pub fn distance(&self, first: &[f32], second: &[f32]) -> f32 {
+        (1.0 - self.rotation.dot(&aview1(second)).dot(&aview1(first))).max(0.0)
+    }
 }
 
 /// Compares on the `n_words` most frequent words of the first model that the second knows too.
@@ -43,15 +52,16 @@ pub fn compare(spaces: [&Space; 2], n_words: usize, n_neighbours: usize) -> Resu
         .map(|(a, b)| a.iter().filter(|a| b.iter().any(|b| a.0 == b.0)).count())
         .sum();
 
-    let rotation = procrustes(first.set, from.view(), to.view());
+    let mut comparison = Comparison {
+        overlap: n_same as f64 / nearest_from.iter().map(Vec::len).sum::<usize>() as f64,
+        moved: Vec::new(),
+        rotation: procrustes(first.set, from.view(), to.view()),
+    };
     let distance = |row: usize| Neighbour {
         word: words.get(rows[row][0]).into(),
-        score: (1.0 - rotation.dot(&aview1(to.row(row))).dot(&aview1(from.row(row)))).max(0.0),
+        score: comparison.distance(from.row(row), to.row(row)),
     };
-    let mut moved: Vec<Neighbour> = (0..rows.len()).into_par_iter().map(distance).collect();
-    moved.sort_by(|a, b| b.score.total_cmp(&a.score));
-    Ok(Comparison {
-        overlap: n_same as f64 / nearest_from.iter().map(Vec::len).sum::<usize>() as f64,
-        moved,
-    })
+    comparison.moved = (0..rows.len()).into_par_iter().map(distance).collect();
+    comparison.moved.sort_by(|a, b| b.score.total_cmp(&a.score));
+    Ok(comparison)
 }

@@ -242,6 +242,30 @@ impl<'a> Space<'a> {
         self.best_words(&questions, Formula::Cosine, usize::MAX, count)
     }
 
+    /// The `count` nearest words to any vector of the model, such as a unit's.
+    pub fn nearest_to(&self, vector: &[f32], count: usize) -> Result<Vec<Neighbour>> {
+        if vector.len() != self.units.dim() {
+            return Err(embed_core::Error::Invalid(format!(
+                "a vector needs {} numbers",
+                self.units.dim()
+            ))
+            .into());
+        }
+        let mut unit = vector.to_vec();
+        prepare(&mut unit, self.removed.as_ref());
+        let found = self.leading(usize::MAX).neighbours(&[Some(unit)], |_| Vec::new(), count)?;
+        Ok(found
+            .into_iter()
+            .flatten()
+            .flat_map(|found| found.top)
+            .map(|hit| self.named(hit))
+            .collect())
+    }
+
+    fn named(&self, (row, score): (usize, f32)) -> Neighbour {
+        Neighbour { word: self.spellings.words().get(row).into(), score }
+    }
+
     /// The `count` best answers to each "a is to a* as b is to what?".
     pub fn analogies(
         &self,
@@ -270,11 +294,9 @@ impl<'a> Space<'a> {
         };
         let found =
             self.leading(limit).search(&terms, questions.iter().map(query), formula, n_top)?;
-        let named =
-            |(row, score)| Neighbour { word: self.spellings.words().get(row).into(), score };
         Ok(found
             .into_iter()
-            .map(|found| Some(found?.top.into_iter().map(named).collect()))
+            .map(|found| Some(found?.top.into_iter().map(|hit| self.named(hit)).collect()))
             .collect())
     }
 }

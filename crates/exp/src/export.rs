@@ -62,7 +62,7 @@ impl Format {
         }
     }
 
-    fn of_name(file: &Path) -> Result<Self> {
+    pub(crate) fn of_name(file: &Path) -> Result<Self> {
         let ending =
             unpacked_name(file).extension().unwrap_or_default().to_string_lossy().to_lowercase();
         ensure!(

@@ -26,6 +26,13 @@ impl std::ops::Deref for LoadedModel {
     }
 }
 
+impl LoadedModel {
+    /// The same, protecting the files that `source` came from.
+    pub(crate) fn read_from(self, source: &Self) -> Self {
+        Self { model: self.model, ..source.clone() }
+    }
+}
+
 impl From<Model> for LoadedModel {
     fn from(model: Model) -> Self {
         Self { model: Arc::new(model), inputs: Vec::new(), results_folder: None }

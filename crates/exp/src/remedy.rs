@@ -49,6 +49,10 @@ impl From<subword::Error> for Error {
             Subword::Core(core) => return core.into(),
             Subword::NoNegatives => "set model.negatives to 1 or more, or model.loss to \"hs\"",
             Subword::HalfRowsWouldMove => "set train.precision to \"auto\"",
+            Subword::StartWordRows => "leave subword.word_row unset beside train.init",
+            Subword::NoListedWord => "check subword.file, and corpus.lowercase",
+            Subword::TooFewBytes { .. } => "allow more megabytes",
+            Subword::NoCounts => "start from our model file or a fastText .bin",
             Subword::NoStartToLock => "locks.pretrained and locks.outputs need train.init",
             Subword::StartDimension { .. } => "leave model.dim unset beside train.init",
             Subword::StartNgrams { .. } => "leave the [subword] keys unset beside train.init",
@@ -56,7 +60,9 @@ impl From<subword::Error> for Error {
             Subword::NoParagraphVectors => "train with model.architecture = \"dbow\" or \"dm\"",
             Subword::NoOutputVectors => "set eval.vectors to \"input\"",
             Subword::NotFinite | Subword::SupervisedSentences => "",
-            Subword::NotFasttext { .. } => "export vec instead",
+            Subword::NotFasttext { .. } => {
+                "export a .model, which holds it all, or a .vec of its words"
+            }
             Subword::FasttextTooLarge { .. } => "train with fewer subword.buckets, or export vec",
         };
         remedied(Invalid, error, remedy)

@@ -82,7 +82,7 @@ impl Scoring {
             )?,
         };
         let vector = |word: &[u8]| model.vector(word);
-        let unknown = model.ngrams().map(|_| &vector as _);
+        let unknown = model.segmenter().map(|_| &vector as _);
         let space = Space::from_leading_rows(words, rows, Some(&vector), unknown, &self.settings)?;
         work(match model.text_rules() {
             Some(rules) => space.with_rules(rules),

@@ -9,6 +9,14 @@ pub enum Error {
     Core(#[from] embed_core::Error),
     #[error("negative sampling without negatives pulls all vectors together")]
     NoNegatives,
+    #[error("the starting model differs in whether words have rows of their own")]
+    StartWordRows,
+    #[error("the segmentation lists no word of the vocabulary")]
+    NoListedWord,
+    #[error("this model takes at least {:.2} MB", (*least as f64 / 1e4).ceil() / 100.0)]
+    TooFewBytes { least: u64 },
+    #[error("the model has no word counts, which decide the negatives and the subsampling")]
+    NoCounts,
     #[error("half precision would round supplied and locked rows")]
     HalfRowsWouldMove,
     #[error("supplied rows are locked, but there is no model to start from")]

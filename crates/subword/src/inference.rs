@@ -70,8 +70,13 @@ impl Model {
         let (ids, counts): (Vec<usize>, Vec<u64>) =
             trained.iter().map(|&(id, count)| (id as usize, count)).unzip();
         let words: Words = ids.iter().map(|&id| self.words.get(id)).collect();
-        let mut sizes: Vec<usize> =
-            ids.par_iter().map(|&id| 1 + self.inputs.buckets(self.words.get(id)).len()).collect();
+        let mut sizes: Vec<usize> = ids
+            .par_iter()
+            .map(|&id| {
+                usize::from(self.own_row(id).is_some())
+                    + self.inputs.buckets(self.words.get(id)).len()
+            })
+            .collect();
         sizes.push(label_size(sizes.iter().copied()));
         let mut vectors = Table::zeros(ids.len(), self.dim())?;
         vectors

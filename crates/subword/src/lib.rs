@@ -1,4 +1,4 @@
-//! Word embeddings with or without character n-grams: train, query, save and open them.
+//! Word embeddings with or without subwords: train, query, save and open them.
 //!
 //! ```
 //! use subword::{Corpus, Model, ModelSettings, TextSettings};
@@ -17,20 +17,25 @@
 //! # Ok::<(), subword::Error>(())
 //! ```
 
+mod compression;
 mod documents;
 mod error;
 mod formats;
 mod inference;
+mod inspection;
 mod matrix;
 mod model;
-mod ngrams;
 mod queries;
+mod segmenter;
 mod training;
 
 pub use embed_core::{Corpus, LockFactor, TextSettings, TrainSettings};
 pub use error::{Error, Result};
 pub use formats::Peek;
 pub use inference::{InferSettings, Inferrer};
-pub use model::{Model, Origin};
-pub use ngrams::Ngrams;
-pub use training::{Footprint, Locks, ModelSettings, Movement, Precision, Training, train};
+pub use inspection::{Unit, UnitUse};
+pub use model::{Model, Origin, Size};
+pub use segmenter::{Bpe, Ngrams, Segmentation, Segmenter};
+pub use training::{
+    Footprint, Learner, Locks, ModelSettings, Movement, Precision, Training, train,
+};

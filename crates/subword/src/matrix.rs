@@ -1,11 +1,14 @@
 //! Rows that live in memory, in a mapped file, or in the model that training started from.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
 use embed_core::{Result, Table};
+
+use crate::compression::Coded;
 
 /// A mapped file, or the content of a compressed one.
 pub type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
@@ -23,10 +26,12 @@ pub struct Matrix {
     pub rest: Rest,
 }
 
+#[derive(Clone)]
 pub enum Rest {
     None,
     File(Bytes, Range<usize>),
     Inherited(Arc<Matrix>),
+    Coded(Coded),
 }
 
 impl From<Table> for Matrix {
@@ -50,26 +55,54 @@ impl Matrix {
                 Rest::None => 0,
                 Rest::File(_, place) => place.len() / (4 * self.dim()),
                 Rest::Inherited(matrix) => matrix.n_rows(),
+                Rest::Coded(coded) => coded.n_rows(),
             }
     }
 
     /// Bytes, since the floats of a fastText file are not aligned.
-    pub fn row_bytes(&self, row: u32) -> &[u8] {
+    pub fn row_bytes(&self, row: u32) -> Cow<'_, [u8]> {
         match (row.checked_sub(self.own.n_rows() as u32), &self.rest) {
-            (Some(row), Rest::File(bytes, place)) => {
-                &(**bytes).as_ref()[place.start + row as usize * 4 * self.dim()..][..4 * self.dim()]
-            }
+            (Some(row), Rest::File(bytes, place)) => (**bytes).as_ref()
+                [place.start + row as usize * 4 * self.dim()..][..4 * self.dim()]
+                .into(),
             (Some(row), Rest::Inherited(matrix)) => matrix.row_bytes(row),
-            _ => bytemuck::cast_slice(self.own.row(row as usize)),
+            (Some(row), Rest::Coded(coded)) => {
+                bytemuck::cast_slice(&coded.row(row)).to_vec().into()
+            }
+            _ => bytemuck::cast_slice(self.own.row(row as usize)).into(),
         }
     }
 
-    pub fn row(&self, row: u32) -> impl Iterator<Item = f32> {
-        self.row_bytes(row).as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes))
+    pub fn row(&self, row: u32) -> Vec<f32> {
+        bytemuck::pod_collect_to_vec(&self.row_bytes(row))
     }
 
     pub fn add_to(&self, row: u32, sum: &mut [f32]) {
-        sum.iter_mut().zip(self.row(row)).for_each(|(sum, value)| *sum += value);
+        let bytes = self.row_bytes(row);
+        sum.iter_mut()
+            .zip(bytes.as_chunks().0)
+            .for_each(|(sum, &bytes)| *sum += f32::from_le_bytes(bytes));
+    }
+
+    pub fn prefetch(&self, row: u32) {
+        if self.coded().is_none() {
+            let bytes = self.row_bytes(row);
+            (0..bytes.len())
+                .step_by(64)
+                .take(8)
+                .for_each(|line| embed_core::kernel::prefetch(&bytes, line));
+        }
+    }
+
+    pub fn coded(&self) -> Option<&Coded> {
+        if let Rest::Coded(coded) = &self.rest { Some(coded) } else { None }
+    }
+}
+
+impl Clone for Matrix {
+    fn clone(&self) -> Self {
+        let own = Table::from_view(self.own.view()).expect("there is memory for a copy");
+        Self { own, rest: self.rest.clone() }
     }
 }
 
@@ -83,5 +116,5 @@ fn offsets_pass_32_bits() {
     std::io::Write::write_all(&mut writer, &7f32.to_le_bytes()).unwrap();
     let bytes = map(&file).unwrap();
     let matrix = Matrix::in_file(&bytes, 0..(*bytes).as_ref().len(), dim).unwrap();
-    assert_eq!(matrix.row(row).last(), Some(7.0));
+    assert_eq!(matrix.row(row).last(), Some(&7.0));
 }

@@ -3,7 +3,6 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use embed_core::kernel::prefetch;
 use embed_core::random::Key;
 use embed_core::{Architecture, Loss, Table, TextRules, Words};
 use hashbrown::HashMap;
@@ -13,9 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::documents::Documents;
 use crate::matrix::Matrix;
-use crate::{Error, Ngrams, Result};
+use crate::{Error, Ngrams, Result, Segmenter};
 
-/// In place of a row that was never trained and is all zero.
+/// In place of an output row that was never trained, or of a word's own row where it has none.
 pub(crate) const ZERO_ROW: u32 = u32::MAX;
 
 /// How a model was last trained.
@@ -31,11 +30,15 @@ pub struct Origin {
     pub tokens: u64,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub position_weights: bool,
+    /// A loss of fastText that we lack, for which `loss` says `Ns`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub foreign_loss: Option<String>,
 }
 
 /// The input rows, and the rule by which words are made of them.
+#[derive(Clone)]
 pub(crate) struct Inputs {
-    pub ngrams: Option<Ngrams>,
+    pub segmenter: Option<Segmenter>,
     /// Gives the buckets that are not stored their values.
     pub seed: u64,
     pub matrix: Arc<Matrix>,
@@ -47,7 +50,7 @@ pub(crate) fn bucket_start(seed: u64, bucket: u32) -> Key {
 
 impl Inputs {
     pub fn buckets(&self, word: &[u8]) -> Vec<u32> {
-        self.ngrams.as_ref().map(|ngrams| ngrams.buckets(word)).unwrap_or_default()
+        self.segmenter.as_ref().map(|segmenter| segmenter.buckets(word)).unwrap_or_default()
     }
 
     pub fn add_bucket(&self, bucket: u32, stored_at: Option<u32>, sum: &mut [f32]) {
@@ -65,17 +68,19 @@ impl Inputs {
         bucket_row: impl Fn(u32) -> Option<u32>,
         vector: &mut [f32],
     ) -> bool {
+        // A compressed word's own row is its whole vector, and a pruned unit is left out.
+        let is_compressed = self.matrix.coded().is_some();
+        let buckets =
+            if is_compressed && own_row.is_some() { Vec::new() } else { self.buckets(word) };
         // Finding all rows first lets their cache misses overlap.
-        let buckets: Vec<_> =
-            self.buckets(word).into_iter().map(|bucket| (bucket, bucket_row(bucket))).collect();
-        for row in buckets
+        let mut buckets: Vec<_> =
+            buckets.into_iter().map(|bucket| (bucket, bucket_row(bucket))).collect();
+        buckets.retain(|(_, row)| row.is_some() || !is_compressed);
+        buckets
             .iter()
             .filter_map(|&(_, row)| row)
             .chain(own_row)
-            .map(|row| self.matrix.row_bytes(row))
-        {
-            (0..row.len()).step_by(64).take(8).for_each(|line| prefetch(row, line));
-        }
+            .for_each(|row| self.matrix.prefetch(row));
         own_row.inspect(|&row| self.matrix.add_to(row, vector));
         buckets.iter().for_each(|&(bucket, row)| self.add_bucket(bucket, row, vector));
         let n_rows = buckets.len() + usize::from(own_row.is_some());
@@ -99,7 +104,18 @@ impl BucketRows {
     }
 }
 
-/// A word's vector is the mean of its own row and the rows of its n-gram buckets.
+/// How large a model is.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Size {
+    /// The input rows that it stores.
+    pub rows: usize,
+    /// The mean over its words, without their own rows.
+    pub units_per_word: f64,
+    pub file_bytes: u64,
+}
+
+/// A word's vector is the mean of its own row and the rows of its units. Clones share their rows.
+#[derive(Clone)]
 pub struct Model {
     pub(crate) words: Words,
     /// Empty for plain vectors.
@@ -119,7 +135,8 @@ pub struct Model {
     pub(crate) rules: Option<TextRules>,
     /// Whether this is a classifier of fastText, which has its own rule for sentences.
     pub(crate) is_supervised: bool,
-    pub(crate) hash: OnceLock<String>,
+    /// The checksum and the length of its own file.
+    pub(crate) file: OnceLock<(String, u64)>,
 }
 
 /// A fastText file has no checksum, and may come from a run that diverged. Its rows are checked as
@@ -134,7 +151,7 @@ fn finite(vectors: Table) -> Result<Table> {
 
 impl fmt::Debug for Model {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "Model({} words, dim {}, {:?})", self.words.len(), self.dim(), self.ngrams())
+        write!(f, "Model({} words, dim {}, {:?})", self.words.len(), self.dim(), self.segmenter())
     }
 }
 
@@ -161,8 +178,8 @@ impl Model {
             documents: None,
             rules: None,
             is_supervised: false,
-            hash: OnceLock::new(),
-            inputs: Inputs { ngrams: None, seed: 0, matrix: Arc::new(matrix) },
+            file: OnceLock::new(),
+            inputs: Inputs { segmenter: None, seed: 0, matrix: Arc::new(matrix) },
             words,
         })
     }
@@ -181,8 +198,44 @@ impl Model {
         Some(&self.counts[..]).filter(|counts| !counts.is_empty())
     }
 
+    /// `None` without subwords.
+    pub fn segmenter(&self) -> Option<&Segmenter> {
+        self.inputs.segmenter.as_ref()
+    }
+
+    /// `None` unless its units are n-grams.
     pub fn ngrams(&self) -> Option<&Ngrams> {
-        self.inputs.ngrams.as_ref()
+        self.segmenter()?.ngrams()
+    }
+
+    /// Whether every word has a row of its own.
+    pub fn has_word_rows(&self) -> bool {
+        !self.word_rows.contains(&ZERO_ROW)
+    }
+
+    pub fn is_compressed(&self) -> bool {
+        self.inputs.matrix.coded().is_some()
+    }
+
+    /// The units that training from this model goes on with. A compressed one gives only its words' vectors.
+    pub fn trainable_segmenter(&self) -> Option<&Segmenter> {
+        self.segmenter().filter(|_| !self.is_compressed())
+    }
+
+    pub(crate) fn own_row(&self, id: usize) -> Option<u32> {
+        Some(self.word_rows[id]).filter(|&row| row != ZERO_ROW)
+    }
+
+    pub fn size(&self) -> Size {
+        let n_units: usize = (0..self.words.len())
+            .into_par_iter()
+            .map(|id| self.inputs.buckets(self.words.get(id)).len())
+            .sum();
+        Size {
+            rows: crate::formats::stored_rows(self).rows.len(),
+            units_per_word: n_units as f64 / self.words.len() as f64,
+            file_bytes: self.file().1,
+        }
     }
 
     pub fn origin(&self) -> Option<&Origin> {
@@ -192,14 +245,14 @@ impl Model {
     pub(crate) fn compose(&self, word: &[u8], id: Option<usize>, vector: &mut [f32]) -> bool {
         self.inputs.compose(
             word,
-            id.map(|id| self.word_rows[id]),
+            id.and_then(|id| self.own_row(id)),
             |bucket| self.bucket_rows.get(bucket),
             vector,
         )
     }
 
     /// The word is taken as it is spelled; see [`Self::spellings`]. `None` for an unknown word
-    /// that has no n-grams.
+    /// that has no units.
     pub fn vector(&self, word: impl AsRef<[u8]>) -> Option<Array1<f32>> {
         let mut vector = vec![0.0; self.dim()];
         self.compose(word.as_ref(), self.words.id(&word), &mut vector).then(|| vector.into())
@@ -245,11 +298,17 @@ impl Model {
     /// pretrained start, a word ranks by its better place: among the supplied words, or in the new text.
     pub fn frequency_order(&self) -> Option<Vec<usize>> {
         // The rows of the text that was trained last come first, by falling count.
-        if self.word_rows.is_sorted() {
+        if self.word_rows.iter().filter(|&&row| row != ZERO_ROW).is_sorted()
+            && (self.has_word_rows() || self.counts.iter().rev().is_sorted())
+        {
             return None;
         }
         let mut order: Vec<usize> = (0..self.words.len()).collect();
-        order.par_sort_by_key(|&id| self.word_rows[id]);
+        if self.has_word_rows() {
+            order.par_sort_by_key(|&id| self.word_rows[id]);
+        } else {
+            order.par_sort_by_key(|&id| std::cmp::Reverse(self.counts.get(id)));
+        }
         let mut ranks = vec![0; order.len()];
         order.iter().enumerate().for_each(|(place, &id)| ranks[id] = place.min(id));
         order.par_sort_by_key(|&id| ranks[id]);

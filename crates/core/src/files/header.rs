@@ -14,6 +14,8 @@ pub enum Heading {
     Word,
     /// A lock factor.
     Factor,
+    /// The pieces of a word.
+    Pieces,
     Text,
     Label,
     /// Row numbers.
@@ -34,6 +36,7 @@ impl Heading {
         match self {
             Self::Word => &["word", "words", "token", "term", "label", "key"],
             Self::Factor => &["factor", "lock", "lock_factor", "lock factor", "value", "weight"],
+            Self::Pieces => &["pieces", "segmentation", "segments", "morphs", "morphemes", "subwords", "units", "analysis"],
             Self::Text => &["text", "document", "sentence", "body", "content"],
             Self::Label => &["label", "labels", "class", "category", "tag", "tags", "target", "topic"],
             Self::Index => &["id", "idx", "index", "unnamed: 0"],

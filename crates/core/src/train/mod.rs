@@ -116,6 +116,17 @@ impl<'a> Trainer<'a> {
         self.setup.rules.output_locks = factors;
     }
 
+    /// Goes on with the shortcuts of method 1, for a run that it began: full precision, and shared
+    /// negatives by the rate alone.
+    pub fn keep_to_method_1(&mut self) {
+        let mut settings = TrainSettings { half_rows: false, ..self.setup.settings.clone() };
+        if settings.negative_sharing == Sharing::Window {
+            settings.negative_sharing = Sharing::Auto;
+        }
+        self.setup.load.repetition = 0.0;
+        self.setup.reschedule(settings);
+    }
+
     pub fn schedule(&self) -> Schedule {
         self.setup.schedule
     }

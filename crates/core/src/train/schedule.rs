@@ -19,6 +19,8 @@ const TURN_BUDGET: f64 = 1.0;
 /// Longer turns cost quality, and shorter chunks cost more than another lane gains.
 const MAX_TURN: usize = 1024;
 const LEAST_LANE_CHUNK: usize = 16;
+/// Above it even the mean of the lanes' changes overshoots.
+const MAX_LANES_RATE: f64 = 0.15;
 /// The rate times the number of copies whose changes add up in full. An example of CBOW pushes
 /// less than a window of skip-gram, so more of them may.
 const COPIES_BUDGET: f64 = 0.2;
@@ -30,16 +32,12 @@ const MAX_SHARING_RATE: f64 = 0.15;
 /// alike, and overshoot when they push one output row together.
 const MAX_SHARING_REPETITION: f64 = 0.5;
 
-pub fn xx(n: &str, d: f64) -> f64 {
-    std::env::var(n).map_or(d, |v| v.parse().unwrap())
-}
-
 /// What a schedule needs to know of the text and its inputs.
 pub(super) struct Load {
     overlap: f64,
     /// The rows behind a token's input.
     mean_rows: f64,
-    repetition: f64,
+    pub repetition: f64,
 }
 
 impl Load {
@@ -103,18 +101,15 @@ impl Schedule {
         }
         let within = |allowed: f64, most: usize| (allowed as usize).clamp(1, most);
         let stable_chunk = within(CHUNK_BUDGET / push, MAX_CHUNK);
-        let stable_turn = within(xx("XB", TURN_BUDGET) / push, MAX_TURN);
-        let lanes =
-            settings.lanes.min(stable_turn / settings.chunk.unwrap_or(LEAST_LANE_CHUNK)).max(1);
+        let stable_turn = within(TURN_BUDGET / push, MAX_TURN);
+        let most_lanes = if settings.peak_rate() <= MAX_LANES_RATE { settings.lanes } else { 1 };
+        let lanes = most_lanes.min(stable_turn / settings.chunk.unwrap_or(LEAST_LANE_CHUNK)).max(1);
         let lane_chunk = if lanes == 1 { stable_chunk } else { MAX_CHUNK.min(stable_turn / lanes) };
-        let copies_budget = xx("XT", if joins_inputs { CBOW_COPIES_BUDGET } else { COPIES_BUDGET });
+        let copies_budget = if joins_inputs { CBOW_COPIES_BUDGET } else { COPIES_BUDGET };
         Self {
             chunk: settings.chunk.unwrap_or(lane_chunk),
             lag: settings.lag && (settings.chunk.is_some() || stable_chunk > 1),
-            tile: within(
-                TILE_BUDGET / (rate * (1.0 + 10.0 * load.overlap)),
-                xx("XL", MAX_INPUTS as f64) as usize,
-            ),
+            tile: within(TILE_BUDGET / (rate * (1.0 + 10.0 * load.overlap)), MAX_INPUTS),
             shares_negatives: settings.shares_negatives(load.repetition),
             half_rows: settings.half_rows,
             lanes,

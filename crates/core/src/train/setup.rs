@@ -53,11 +53,16 @@ impl Setup {
     pub fn set_rate(&mut self, rate: f64) -> Result<()> {
         let settings = TrainSettings { lr: rate, min_lr: rate, ..self.settings.clone() };
         settings.check()?;
+        self.reschedule(settings);
+        Ok(())
+    }
+
+    /// `settings` may differ in their rates and shortcuts, but not in their lanes.
+    pub fn reschedule(&mut self, settings: TrainSettings) {
         self.schedule = Schedule::new(&self.load, &settings);
         self.pattern = Pattern::new(&settings, self.schedule.shares_negatives);
         self.rules.tile_inputs = self.schedule.tile;
         self.settings = settings;
-        Ok(())
     }
 
     pub fn n_outputs(&self) -> usize {

@@ -50,11 +50,7 @@ fn every_variant() -> Vec<TrainSettings> {
     for loss in [Loss::Ns, Loss::Hs, Loss::Both] {
         variants.push(plain(Architecture::SkipGram, loss));
         variants.push(plain(Architecture::Dm, loss));
-        variants.push(TrainSettings {
-            context_predicts: true,
-            losses_in_turn: true,
-            ..plain(Architecture::SkipGram, loss)
-        });
+
         variants.push(plain(Architecture::Dbow, loss));
         variants.push(TrainSettings { train_words: false, ..plain(Architecture::Dbow, loss) });
         for cbow_hidden in [CbowHidden::Mean, CbowHidden::Sum] {
@@ -262,6 +258,18 @@ fn the_plain_schedule_is_the_plain_algorithm_at_awkward_sizes() {
             Case::new(&random_text(60, 12), TrainSettings { negatives, ..settings.clone() }, dim)
                 .check_against_reference();
         }
+    }
+}
+
+#[test]
+fn the_variants_of_gensim_follow_the_reference() {
+    for architecture in [Architecture::SkipGram, Architecture::Cbow] {
+        let settings = TrainSettings {
+            context_predicts: true,
+            losses_in_turn: true,
+            ..plain(architecture, Loss::Both)
+        };
+        Case::new(&random_text(60, 12), settings, 17).with_one_row_each().check_against_reference();
     }
 }
 

@@ -18,7 +18,7 @@ use toml::Value;
 use crate::Result;
 pub use key::{DataName, KeyType, Keyed, Reach, Stage};
 use keys::KEYS;
-pub use keys::{AxisScale, FigureKind, Items, Keys, Width};
+pub use keys::{AxisScale, FigureKind, Items, Keys, UnitKind, Width};
 pub use kind::Kind;
 use parse::Assignment;
 pub use reference::reference;

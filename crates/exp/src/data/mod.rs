@@ -3,6 +3,7 @@
 mod benchmarks;
 mod cache;
 mod corpus;
+mod segmentation;
 mod source;
 pub mod summary;
 mod texts;
@@ -13,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use subword::Model;
+use subword::{Model, Segmentation};
 
 use crate::catalogue::{self, Supply};
 use crate::config::{Keys, Kind, Setting, Stage, rebase};
@@ -74,6 +75,8 @@ pub struct Library {
     pub sources: IndexMap<Reference, Arc<Source>>,
     models: HashMap<PathBuf, Arc<Model>>,
     benchmarks: HashMap<String, Arc<LoadedBenchmark>>,
+    /// By file, and whether it was lower-cased.
+    segmentations: HashMap<(PathBuf, bool), Segmentation>,
 }
 
 impl Library {
@@ -83,6 +86,7 @@ impl Library {
             sources: IndexMap::new(),
             models: HashMap::new(),
             benchmarks: HashMap::new(),
+            segmentations: HashMap::new(),
         }
     }
 
@@ -138,6 +142,14 @@ impl Library {
         let model = Arc::new(Model::open(&source.path)?);
         self.models.insert(source.path.clone(), model.clone());
         Ok(model)
+    }
+
+    pub fn segmentation(&mut self, path: &Path, lowercase: bool) -> Result<Segmentation> {
+        let key = (path.to_owned(), lowercase);
+        if !self.segmentations.contains_key(&key) {
+            self.segmentations.insert(key.clone(), segmentation::read(path, lowercase, &self.lab)?);
+        }
+        Ok(self.segmentations[&key].clone())
     }
 
     /// All that the keys of a stage decide, for an id. Files count by their content. Defaults are

@@ -95,7 +95,7 @@ impl Builder {
         let keys =
             &init.as_ref().map_or_else(|| keys.clone(), |init| settings::inherit(keys, init));
         let content = format!("{} {}", corpus.id, self.library.fingerprint(keys, Stage::Training)?);
-        let settings = settings::model(keys, init, &self.library.lab)?;
+        let settings = settings::model(keys, init, &mut self.library)?;
         check_scorable(keys, &settings, protocol)?;
         let of_seed = |&seed: &u64| {
             let mut settings = Box::new(settings.clone());
@@ -178,6 +178,7 @@ impl Builder {
             scoring: settings::scoring(keys, &self.library.lab)?,
             benchmarks,
             every_epoch: *keys.eval.every_epoch,
+            most_bytes: keys.compress.megabytes.given().map(crate::compress::to_bytes),
             fingerprint: fingerprint.clone(),
         });
         self.protocols.insert(fingerprint, protocol.clone());
@@ -190,6 +191,11 @@ fn check_scorable(keys: &Keys, settings: &ModelSettings, protocol: &Protocol) ->
         return Err(keys.eval.vectors.error(
             "hierarchical softmax gives words no output vectors; score \"input\", or exclude this combination",
         ));
+    }
+    if protocol.most_bytes.is_some()
+        && (protocol.scoring.vectors == Scored::Sum || keys.has_documents())
+    {
+        return Err(keys.compress.megabytes.error("a compressed model has neither output vectors nor paragraph vectors to score; exclude this combination"));
     }
     if protocol.scoring.settings.remove_directions >= settings.dim {
         return Err(keys

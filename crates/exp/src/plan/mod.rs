@@ -89,6 +89,8 @@ pub struct Protocol {
     pub benchmarks: Vec<Arc<LoadedBenchmark>>,
 
     pub every_epoch: bool,
+    /// The size that the model is compressed to first.
+    pub most_bytes: Option<u64>,
     fingerprint: String,
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::settings::has_empty_ngram_range;
 use crate::Result;
-use crate::config::{Axis, Config, Keys, Outside, Setting, Stage, Values, Variant};
+use crate::config::{Axis, Config, Keys, Outside, Setting, Stage, UnitKind, Values, Variant};
 use crate::tables::{Labels, VARIANT};
 
 pub const MAX_TRIALS: usize = 100_000;
@@ -82,6 +82,24 @@ pub fn expand(config: &Config, n_seeds: usize) -> Result<(Vec<Point<'_>>, usize)
         !(is_excluded(config, &point.values)
             || sweeps_ngrams && has_empty_ngram_range(&Keys::new(point.values.clone())))
     });
+    let uses = |kind| {
+        points.iter().any(|point| {
+            let keys = Keys::new(point.values.clone());
+            *keys.subword.kind == kind || keys.train.init.path().is_some()
+        })
+    };
+    for (setting, kind, name) in [
+        (&subword.pieces.setting, UnitKind::Bpe, "bpe"),
+        (&subword.file.setting, UnitKind::File, "file"),
+    ] {
+        let is_given = !setting.is_default()
+            || config.varied().any(|varied| varied.key().name == setting.key().name);
+        if is_given && !uses(kind) {
+            return Err(setting
+                .place
+                .error(format!("{} needs subword.kind = \"{name}\"", setting.key().name)));
+        }
+    }
     if points.is_empty() {
         bail!("every point of the sweep is excluded, or has subword.minn above subword.maxn");
     }

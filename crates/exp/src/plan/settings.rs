@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
-use subword::{InferSettings, LockFactor, Locks, Model, ModelSettings, Ngrams, TrainSettings};
+use subword::{
+    Bpe, InferSettings, LockFactor, Locks, Model, ModelSettings, Ngrams, Segmenter, TrainSettings,
+};
 
-use crate::config::{KeyType, Keyed, Keys};
-use crate::data::word_list;
+use crate::config::{KeyType, Keyed, Keys, UnitKind};
+use crate::data::{Library, word_list};
 use crate::scoring::Scoring;
 use crate::{Error, Lab, Result};
 
 /// Whether the n-gram range is empty, which a sweep leaves out and a single run refuses.
 pub fn has_empty_ngram_range(keys: &Keys) -> bool {
-    (1..*keys.subword.minn).contains(&keys.subword.maxn)
+    keys.has_ngrams() && (1..*keys.subword.minn).contains(&keys.subword.maxn)
 }
 
 /// The keys, with those that a starting model gives filled in.
@@ -21,7 +23,19 @@ pub fn inherit(keys: &Keys, init: &Model) -> Keys {
     }
     let subword = &keys.subword;
     let mut filled = fill(keys.clone(), &keys.model.dim, init.dim());
-    if let Some(ngrams) = init.ngrams() {
+    if let Some(segmenter) = init.trainable_segmenter() {
+        filled = fill(filled, &subword.word_row, init.has_word_rows());
+        let ngrams = match segmenter {
+            Segmenter::Ngrams(ngrams) => ngrams,
+            Segmenter::Bpe(bpe) => {
+                return fill(
+                    fill(filled, &subword.kind, UnitKind::Bpe),
+                    &subword.pieces,
+                    bpe.n_pieces(),
+                );
+            }
+            Segmenter::Listed(_) => return fill(filled, &subword.kind, UnitKind::File),
+        };
         filled = fill(filled, &subword.minn, *ngrams.lengths().start());
         filled = fill(filled, &subword.maxn, *ngrams.lengths().end());
         filled = fill(filled, &subword.buckets, ngrams.n_buckets());
@@ -37,7 +51,7 @@ pub fn inherit(keys: &Keys, init: &Model) -> Keys {
     if asks { filled } else { fill(filled, &subword.maxn, 0) }
 }
 
-fn locks(keys: &Keys, lab: &Lab) -> Result<Locks> {
+pub fn locks(keys: &Keys, lab: &Lab) -> Result<Locks> {
     let locks = &keys.locks;
     let factor = |key: &Keyed<f64>| LockFactor::new(**key as f32);
     let unstated = factor(&locks.listed)?;
@@ -62,12 +76,13 @@ fn locks(keys: &Keys, lab: &Lab) -> Result<Locks> {
         },
         listed,
         own_row_only: *locks.own_row_only,
+        buckets: Vec::new(),
     })
 }
 
 fn ngrams(keys: &Keys) -> Result<Option<Ngrams>> {
     let subword = &keys.subword;
-    let Some(maxn) = subword.maxn.given() else { return Ok(None) };
+    let Some(maxn) = subword.maxn.given().filter(|_| keys.has_ngrams()) else { return Ok(None) };
     // Trials that differ only in an idle key share a model, so it must not reach the file.
     let buckets = if *subword.hashing { *subword.buckets } else { Ngrams::default().n_buckets() };
     let ngrams = match subword.lengths.given() {
@@ -83,7 +98,27 @@ fn ngrams(keys: &Keys) -> Result<Option<Ngrams>> {
     Ok(Some(if *subword.hashing { ngrams } else { ngrams.without_hashing() }))
 }
 
-fn train(keys: &Keys) -> TrainSettings {
+/// Units other than n-grams.
+fn segmenter(
+    keys: &Keys,
+    init: Option<&Model>,
+    library: &mut Library,
+) -> Result<Option<Segmenter>> {
+    let subword = &keys.subword;
+    match *subword.kind {
+        UnitKind::Ngrams => Ok(None),
+        UnitKind::Bpe => Ok(Some(Segmenter::Bpe(Bpe::new(*subword.pieces)))),
+        UnitKind::File => match (subword.file.path(), init.and_then(Model::trainable_segmenter)) {
+            (Some(path), _) => {
+                Ok(Some(Segmenter::Listed(library.segmentation(&path, *keys.corpus.lowercase)?)))
+            }
+            (None, Some(listed @ Segmenter::Listed(_))) => Ok(Some(listed.clone())),
+            (None, _) => Err(subword.kind.error("name the file of pieces in subword.file")),
+        },
+    }
+}
+
+pub fn train(keys: &Keys) -> TrainSettings {
     let Keys { model, train, .. } = keys;
     TrainSettings {
         // Each trial sets its own.
@@ -119,15 +154,21 @@ fn train(keys: &Keys) -> TrainSettings {
     }
 }
 
-pub fn model(keys: &Keys, init: Option<Arc<Model>>, lab: &Lab) -> Result<ModelSettings> {
+pub fn model(
+    keys: &Keys,
+    init: Option<Arc<Model>>,
+    library: &mut Library,
+) -> Result<ModelSettings> {
     let settings = ModelSettings {
         dim: *keys.model.dim,
         min_count: *keys.vocab.min_count,
         max_words: keys.vocab.max_size.given(),
         ngrams: ngrams(keys)?,
+        segmenter: segmenter(keys, init.as_deref(), library)?,
+        word_row: *keys.subword.word_row || !keys.has_subwords(),
         init,
         warmup_epochs: *keys.train.warmup_epochs,
-        locks: locks(keys, lab)?,
+        locks: locks(keys, &library.lab)?,
         precision: *keys.train.precision,
         train: train(keys),
     };

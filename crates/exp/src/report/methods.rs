@@ -134,7 +134,7 @@ impl Methods<'_> {
         let inherits =
             |keys: &&Keys| !keys.train.init.setting.is_default() && !keys.subword.maxn.is_set();
         let own = || self.points.iter().filter(|keys| !inherits(keys));
-        let with_ngrams = || own().filter(|keys| *keys.subword.maxn > 0);
+        let with_ngrams = || own().filter(|keys| keys.has_ngrams());
         let range = |keys: &Keys| match keys.subword.lengths.given() {
             Some(lengths) => {
                 listed(&Vec::from_iter(lengths.iter().map(ToString::to_string)), "and")
@@ -150,7 +150,11 @@ impl Methods<'_> {
         if ranges.is_empty() {
             return format!(
                 "{}{started}",
-                if own().next().is_some() { "Words had no subwords." } else { "" }
+                if own().next().is_some() && !own().any(Keys::has_subwords) {
+                    "Words had no subwords."
+                } else {
+                    ""
+                }
             )
             .trim()
             .into();
@@ -166,15 +170,42 @@ impl Methods<'_> {
         let buckets =
             Some(self.numbers(|keys| &keys.subword.buckets)).filter(|buckets| !buckets.is_empty());
         format!(
-            "{} word was the mean of its own vector and those of its character n-grams{} of lengths {lengths}{}.{started}",
+            "{} word was the mean of {} of its character n-grams{} of lengths {lengths}{}.{started}",
             if with_ngrams().count() < own().count() {
-                "In the models with subwords, a"
+                "In the models with n-grams, a"
             } else {
                 "A"
             },
+            self.own_row(),
             self.cite("subwords"),
             buckets.map(|buckets| format!(", hashed into {buckets} buckets")).unwrap_or_default(),
         )
+    }
+
+    /// The rows that a word with units is the mean of.
+    fn own_row(&self) -> &str {
+        match Vec::from_iter(self.values(|keys| &keys.subword.word_row))[..] {
+            ["false"] => "the vectors",
+            [_, _] => "the vectors, with or without one of its own,",
+            _ => "its own vector and those",
+        }
+    }
+
+    fn other_units(&self) -> String {
+        let kinds = self.values(|keys| &keys.subword.kind);
+        let mut sentences = Vec::new();
+        if kinds.contains("bpe") {
+            sentences.push(format!("With byte-pair encoding{}, a word was the mean of {} of its pieces, out of {} learnt from the text.", self.cite("bpe"), self.own_row(), self.numbers(|keys| &keys.subword.pieces)));
+        }
+        if kinds.contains("file") {
+            let name = |file: &str| {
+                std::path::Path::new(file).file_name().unwrap_or_default().display().to_string()
+            };
+            let files =
+                Vec::from_iter(self.values(|keys| &keys.subword.file).into_iter().map(name));
+            sentences.push(format!("With a supplied segmentation ({}), a word was the mean of {} of its listed pieces.", listed(&files, "or"), self.own_row()));
+        }
+        sentences.join(" ")
     }
 
     fn training(&self) -> String {
@@ -314,7 +345,7 @@ impl Methods<'_> {
             sentences.push(format!("Probes were logistic regressions with an L2 penalty (C = {c}) on frozen, standardised unit vectors."));
         }
         let policy = |name: &str| match name {
-            "subword" => "built from their n-grams where the model has them",
+            "subword" => "built from their subwords where the model has them",
             "zero" => "counted as wrong or as similarity 0",
             _ => "left out",
         };
@@ -372,6 +403,7 @@ pub fn paragraph(view: &View, citations: &mut Citations) -> Option<String> {
         methods.corpus(),
         methods.model(),
         methods.subwords(),
+        methods.other_units(),
         methods.training(),
         methods.departures(),
     ];

@@ -116,6 +116,10 @@ impl Results<'_> {
                 .filter(|train| !train.architecture.joins_inputs())
                 .and(record.schedule)
                 .map(|schedule| schedule.shares_negatives),
+            rows: scored.size.map(|size| size.rows),
+            units_per_word: scored.size.map(|size| Rounded(size.units_per_word)),
+            megabytes: scored.size.map(|size| Rounded(size.file_bytes as f64 / 1e6)),
+            listed_words: record.listed_words.map(Rounded),
             half_rows: record.schedule.map(|schedule| schedule.half_rows),
             lanes: record.schedule.map(|schedule| schedule.lanes),
             collision_rate: record.collision_rate.map(Rounded),

@@ -20,7 +20,13 @@ fn answer_all(space: &Space, protocol: &Protocol) -> Result<Outcomes> {
     protocol.benchmarks.iter().map(|loaded| Ok(space.answer(&loaded.benchmark)?)).collect()
 }
 
+fn compressed(model: &Model, protocol: &Protocol) -> Result<Option<Model>> {
+    Ok(protocol.most_bytes.map(|most_bytes| model.compressed(most_bytes)).transpose()?)
+}
+
 pub fn outcomes(model: &Model, protocol: &Protocol) -> Result<Outcomes> {
+    let small = compressed(model, protocol)?;
+    let model = small.as_ref().unwrap_or(model);
     protocol
         .scoring
         .with_benchmark_space(model, &protocol.benchmarks, |space| answer_all(space, protocol))
@@ -44,13 +50,15 @@ fn neighbours(model: &Model, space: &Space) -> Result<Vec<Vec<u32>>> {
 
 pub fn evaluate(model: &Model, protocol: &Protocol) -> Result<(Outcomes, EvaluationRecord)> {
     let Protocol { scoring, benchmarks, .. } = protocol;
+    let small = compressed(model, protocol)?;
+    let model = small.as_ref().unwrap_or(model);
+    let record = EvaluationRecord { size: Some(model.size()), ..Default::default() };
     if benchmarks.is_empty() {
-        return Ok(Default::default());
+        return Ok((Vec::new(), record));
     }
     scoring.with_benchmark_space(model, benchmarks, |space| {
         let outcomes = answer_all(space, protocol)?;
-        let mut record =
-            EvaluationRecord { neighbours: neighbours(model, space)?, ..Default::default() };
+        let mut record = EvaluationRecord { neighbours: neighbours(model, space)?, ..record };
         for (loaded, outcomes) in benchmarks.iter().zip(&outcomes) {
             record.scores.extend(eval::scores(&loaded.benchmark, outcomes, &scoring.settings));
             let flags: Vec<u8> =

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use embed_core::Cost;
 use embed_core::kernel::InstructionSet;
-use subword::{Corpus, Footprint};
+use subword::{Corpus, Footprint, ModelSettings, Segmenter};
 use sysinfo::{MemoryRefreshKind, Pid, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
 use crate::data::{CorpusPlan, summary};
@@ -34,11 +34,13 @@ impl Need {
 pub struct Corpora {
     lab: Lab,
     read: Mutex<HashMap<String, Arc<Corpus>>>,
+    /// By corpus and rule.
+    learnt: Mutex<HashMap<String, Segmenter>>,
 }
 
 impl Corpora {
     pub fn new(lab: &Lab) -> Self {
-        Self { lab: lab.clone(), read: Mutex::default() }
+        Self { lab: lab.clone(), read: Mutex::default(), learnt: Mutex::default() }
     }
 
     pub fn get(&self, plan: &CorpusPlan) -> Result<Arc<Corpus>> {
@@ -48,6 +50,25 @@ impl Corpora {
         let corpus = Arc::new(plan.read(&self.lab)?);
         self.read.lock().expect("no holder panics").insert(plan.id.clone(), corpus.clone());
         Ok(corpus)
+    }
+
+    /// The settings with their units, which are learnt once for all trials that share them.
+    pub fn with_learnt_units(
+        &self,
+        plan: &CorpusPlan,
+        settings: &ModelSettings,
+    ) -> Result<ModelSettings> {
+        let has_own =
+            settings.init.as_ref().is_some_and(|init| init.trainable_segmenter().is_some());
+        let Some(segmenter) = settings.segmenter.as_ref().filter(|_| !has_own) else {
+            return Ok(settings.clone());
+        };
+        let corpus = self.get(plan)?;
+        let mut learnt = self.learnt.lock().expect("no holder panics");
+        let learnt = learnt
+            .entry(format!("{} {segmenter:?}", plan.id))
+            .or_insert_with(|| segmenter.learnt(&corpus));
+        Ok(ModelSettings { segmenter: Some(learnt.clone()), ..settings.clone() })
     }
 
     /// Reads the corpora, to learn their vocabularies, and says what each holds.
@@ -75,12 +96,13 @@ impl Corpora {
                     summary::describe(&corpus, settings.vocabulary(&corpus).ok().as_ref())?;
                 notices.into_iter().for_each(|notice| self.lab.notice(notice));
             }
+            let settings = &self.with_learnt_units(plan, settings)?;
             let shape = (
                 (
                     &plan.id,
                     settings.min_count,
                     settings.max_words,
-                    format!("{:?}", settings.ngrams),
+                    format!("{:?}", settings.units()),
                 ),
                 (
                     settings.init.as_ref().map(Arc::as_ptr),

@@ -52,6 +52,7 @@ pub struct JobRecord {
     pub n_words: Option<usize>,
     pub n_tokens: Option<u64>,
     pub collision_rate: Option<f64>,
+    pub listed_words: Option<f64>,
     pub movement: Vec<subword::Movement>,
 }
 
@@ -63,6 +64,8 @@ pub struct EvaluationRecord {
     /// Why this model cannot be scored in this way.
     pub error: Option<String>,
     pub scores: Vec<Score>,
+    /// Of the model as it was scored.
+    pub size: Option<subword::Size>,
     /// How many words analogies could answer with, and a hash of which.
     pub candidates: Option<(usize, String)>,
     /// For each benchmark, a hash of which items were answered.

@@ -47,11 +47,12 @@ impl Runner<'_> {
     pub(super) fn train(
         &self,
         job: &Job,
-        corpus: &CorpusPlan,
+        plan: &CorpusPlan,
         settings: &ModelSettings,
         progress: &mut JobProgress,
     ) -> Result<Trained> {
-        let corpus = self.corpora.get(corpus)?;
+        let corpus = self.corpora.get(plan)?;
+        let settings = &self.corpora.with_learnt_units(plan, settings)?;
         let mut faults = Faults::new();
         let (mut training, mut so_far) = self.start(job, &corpus, settings, &mut faults)?;
         let n_to_train = corpus.n_tokens() as f64 * settings.train.epochs as f64;
@@ -85,6 +86,7 @@ impl Runner<'_> {
             n_tokens: Some(corpus.n_tokens()),
             movement: training.movement(),
             collision_rate: training.collision_rate(),
+            listed_words: training.listed_shares().map(|[words, _]| words),
             ..JobRecord::default()
         };
         Ok(Trained { faults, ..Trained::new(training.into_model(), record) })
@@ -107,6 +109,11 @@ impl Runner<'_> {
         let fresh = SoFar { maker: Maker::trainer(), seconds, watching };
         if let Some(caution) = unmatched_locks(&settings.locks, training.model())? {
             self.lab.notice(format!("{}: {caution}", job.title));
+        }
+        if let Some([words, tokens]) =
+            training.listed_shares().map(|shares| shares.map(|share| 100.0 * share))
+        {
+            self.lab.notice(format!("{}: subword.file lists {words:.1}% of the vocabulary and {tokens:.1}% of its tokens; the other words have only their own rows.", job.title));
         }
         let (asked, taken) = (settings.train.lanes, training.schedule().lanes);
         if taken < asked {

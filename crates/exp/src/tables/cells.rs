@@ -59,7 +59,7 @@ macro_rules! plain_cells {
     )*};
 }
 
-plain_cells!(String, bool, u64, usize, f32, f64, Rounded<3>, Rounded<4>);
+plain_cells!(String, bool, u64, usize, f32, f64, Rounded<2>, Rounded<3>, Rounded<4>);
 
 /// Empty where undefined. A folder of an earlier release may lack the whole column.
 impl<T: Cells> Cells for Option<T> {

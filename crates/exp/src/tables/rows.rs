@@ -70,6 +70,12 @@ rows! {
         candidates_hash: Option<String>,
         lanes: Option<usize>,
         half_rows: Option<bool>,
+        /// Of the model as it was scored: its input rows, the mean units of a word, and its file.
+        rows: Option<usize>,
+        units_per_word: Option<Rounded<2>>,
+        megabytes: Option<Rounded<3>>,
+        /// The share of the vocabulary that `subword.file` lists.
+        listed_words: Option<Rounded<4>>,
     }
 
     ScoreRow { trial: String, labels: Labels, seed: u64, score: Score }
@@ -140,6 +146,30 @@ rows! {
     }
 
     MapRow { word: String, x: f32, y: f32 }
+
+    /// One of the rows that a word is the mean of.
+    UnitRow {
+        unit: String,
+        /// The cosine distance by which the word's vector turns without it.
+        turn: Option<Rounded<4>>,
+        /// The words of the vocabulary that have it.
+        words: usize,
+        /// The other units in its bucket, and the commonest of them with their words.
+        collisions: usize,
+        collides_with: String,
+    }
+
+    /// One word in two models. A count is empty where the model lacks the word, or has no counts.
+    ComparedRow {
+        word: String,
+        /// The cosine distance after alignment.
+        distance: Option<Rounded<4>>,
+        shared_neighbours: usize,
+        first_count: Option<u64>,
+        second_count: Option<u64>,
+        first_neighbours: String,
+        second_neighbours: String,
+    }
 
     /// Two models on the items that both answer.
     PairedRow {

@@ -97,6 +97,9 @@ fn every_key_of_a_trial_changes_its_results() {
     for file in ["probe/train.tsv", "probe/test.tsv"] {
         lab.write(file, "x\tone two\nx\ttwo one one\ny\tthree four\n");
     }
+    lab.write("pieces", "one\to ne\ntwo\ttw o\n");
+    lab.write("other-pieces", "one\ton e\nthree\tthre e\n");
+    let listed = format!("{text}\nsubword.kind='file'\nsubword.file='pieces'");
     let changes = [
         ("corpus.source='text'", ""),
         ("corpus.format='text'", csv),
@@ -132,6 +135,11 @@ fn every_key_of_a_trial_changes_its_results() {
         ("model.ns_saturation='skip'", hot),
         ("model.hs_saturation='skip'", hs),
         ("subword.minn=4", ""),
+        ("subword.kind='bpe'", ""),
+        ("subword.pieces=99", "subword.kind='bpe'"),
+        ("subword.word_row=false", ""),
+        ("subword.file='other-pieces'", &listed),
+        ("compress.megabytes=0.02", ""),
         ("subword.maxn=0", ""),
         ("subword.buckets=99", ""),
         ("subword.lengths=[3,6]", ""),
@@ -142,7 +150,12 @@ fn every_key_of_a_trial_changes_its_results() {
         ("train.subsample=1e-4", ""),
         ("train.shuffle=false", ""),
         ("train.negative_sharing='none'", ""),
-        ("train.chunk=3", ""), ("train.lanes=2", ""), ("train.precision='half'", ""), ("model.keep_places='all'", ""), ("model.context_predicts=true", "train.negative_sharing='none'"), ("model.losses_in_turn=true", "model.loss='both'"),
+        ("train.chunk=3", ""),
+        ("train.lanes=2", ""),
+        ("train.precision='half'", ""),
+        ("model.keep_places='all'", "train.subsample=1e-4"),
+        ("model.context_predicts=true", "train.negative_sharing='none'"),
+        ("model.losses_in_turn=true", "model.loss='both'"),
         ("train.lag=false", ""),
         ("train.parallel='hogwild'", ""),
         ("train.init='start.vec'", text),

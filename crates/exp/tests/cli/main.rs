@@ -15,6 +15,7 @@ mod slurm;
 mod stored;
 mod studies;
 mod text;
+mod units;
 
 use std::collections::HashMap;
 use std::path::PathBuf;

@@ -66,6 +66,27 @@ fn model(architecture: Architecture, loss: Loss) -> subword::Model {
 }
 
 #[test]
+fn our_model_of_version_2() {
+    let corpus =
+        subword::Corpus::from_text(&"aaa bbb été aab\n".repeat(9), &Default::default()).unwrap();
+    let listed = subword::Segmentation::new([("aaa", vec!["a", "aa"]), ("aab", vec!["aa", "b"])]);
+    for segmenter in
+        [subword::Segmenter::Bpe(subword::Bpe::new(10)), subword::Segmenter::Listed(listed)]
+    {
+        let mut settings = subword::ModelSettings {
+            dim: 2,
+            segmenter: Some(segmenter),
+            word_row: false,
+            ..Default::default()
+        };
+        settings.train.subsample = 0.0;
+        let model = subword::train(&corpus, &settings).unwrap();
+        check(targets::model, &model.to_bytes());
+        check(targets::model, &model.compressed(9000).unwrap().to_bytes());
+    }
+}
+
+#[test]
 fn our_model() {
     for architecture in [Architecture::SkipGram, Architecture::Dm] {
         check(targets::model, &saved(|path| model(architecture, Loss::Both).save(path)));

@@ -14,8 +14,10 @@ const CACHE_MAGIC: usize = 16;
 
 fn seal_model(bytes: &mut [u8]) {
     if bytes.starts_with(OUR_MAGIC) && bytes.len() > HEADER_FIELDS + 8 + blake3::OUT_LEN {
-        let check = blake3::hash(&bytes[..HEADER_FIELDS]);
-        bytes[HEADER_FIELDS..][..8].copy_from_slice(&check.as_bytes()[..8]);
+        if bytes[OUR_MAGIC.len()] == 1 {
+            let check = blake3::hash(&bytes[..HEADER_FIELDS]);
+            bytes[HEADER_FIELDS..][..8].copy_from_slice(&check.as_bytes()[..8]);
+        }
         let (content, checksum) = bytes.split_at_mut(bytes.len() - blake3::OUT_LEN);
         checksum.copy_from_slice(blake3::hash(content).as_bytes());
     }
@@ -34,7 +36,8 @@ fn seal_frames(mut bytes: &mut [u8]) -> Option<()> {
 fn train(corpus: &Corpus, architecture: embed_core::Architecture, init: Option<Model>) {
     let mut settings = ModelSettings { dim: 2, min_count: 1, ngrams: None, ..Default::default() };
     if let Some(init) = &init {
-        (settings.dim, settings.ngrams) = (init.dim(), init.ngrams().cloned());
+        (settings.dim, settings.segmenter) = (init.dim(), init.trainable_segmenter().cloned());
+        settings.word_row = init.has_word_rows();
     }
     settings.init = init.map(Into::into);
     (settings.train.epochs, settings.train.subsample) = (1, 0.0);
@@ -50,6 +53,7 @@ pub fn model(bytes: &[u8], folder: &Path) -> bool {
     Peek::open(&path).ok().flatten().map(|peek| [peek.vector(b"aaa"), peek.vector(b"xyz")]);
     let Ok(model) = Model::open(&path) else { return false };
     let _ = (model.vector("xyz"), model.vectors(), model.vectors_plus_outputs(), model.labels());
+    let _ = (model.uses(&model.units(b"aaab")), model.size());
     let one_pass = InferSettings { passes: Some(1), ..InferSettings::default() };
     let _ = model.inferrer(&one_pass).map(|inferrer| inferrer.infer(&["aaa bbb été"]));
     let corpus = Corpus::from_reader(&mut &b"aaa bbb new"[..], &TextSettings::default(), folder);

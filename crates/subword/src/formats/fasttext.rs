@@ -11,7 +11,7 @@ use embed_core::{Architecture, Error, Loss, Result, Words};
 use super::Cursor;
 use crate::matrix::{Bytes, Matrix};
 use crate::model::ZERO_ROW;
-use crate::{Model, Ngrams, Origin};
+use crate::{Model, Ngrams, Origin, Segmenter};
 
 const MAGIC: i32 = 793_712_314;
 const VERSION: i32 = 12;
@@ -19,6 +19,8 @@ const MAX_EXPORT_BYTES: u64 = 200_000_000_000;
 
 const HS: i32 = 1;
 const NS: i32 = 2;
+const SOFTMAX: i32 = 3;
+const ONE_VS_ALL: i32 = 4;
 const CBOW: i32 = 1;
 const SKIP_GRAM: i32 = 2;
 const SUPERVISED: i32 = 3;
@@ -133,12 +135,13 @@ pub fn read(name: &Path, bytes: &Bytes) -> Result<Model> {
     };
     // Supervised files of version 11 name an n-gram range that they never used.
     if arguments.maxn > 0 && !(is_supervised && version == Some(11)) {
-        model.inputs.ngrams = Ngrams::new(
+        model.inputs.segmenter = Ngrams::new(
             arguments.minn.max(1) as u32,
             (arguments.maxn as u32).min(127),
             arguments.buckets as u32,
         )
-        .ok();
+        .ok()
+        .map(Segmenter::Ngrams);
         model.bucket_rows.rest_from = model.ngrams().map(|_| n_words);
     }
     if !is_supervised {
@@ -173,6 +176,11 @@ fn origin(arguments: &Arguments, tokens: u64) -> Origin {
             .unwrap_or(0.0),
         tokens: tokens.min(i64::MAX as u64),
         position_weights: false,
+        foreign_loss: match arguments.loss {
+            SOFTMAX => Some("softmax".into()),
+            ONE_VS_ALL => Some("ova".into()),
+            _ => None,
+        },
     }
 }
 
@@ -206,10 +214,17 @@ fn inexpressible(model: &Model) -> Option<String> {
             return Some("position weights".into());
         }
     }
-    if let Some(ngrams) = model.ngrams()
-        && (ngrams.listed_lengths().is_some() || !ngrams.is_hashed())
+    if model.is_compressed() {
+        return Some("compressed rows".into());
+    }
+    if !model.has_word_rows() {
+        return Some("words without a row of their own".into());
+    }
+    let is_fasttexts = |ngrams: &Ngrams| ngrams.listed_lengths().is_none() && ngrams.is_hashed();
+    if let Some(segmenter) = model.segmenter()
+        && !segmenter.ngrams().is_some_and(is_fasttexts)
     {
-        return Some(format!("{ngrams:?}"));
+        return Some(format!("{segmenter:?}"));
     }
     let word = model.words.iter().find(|word| word.contains(&0))?;
     Some(format!("the word {word:?}, which has a NUL"))

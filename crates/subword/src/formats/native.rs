@@ -1,4 +1,4 @@
-//! Our model file. `docs/formats.md` gives the layout.
+//! Version 1 of our model file, and what version 2 shares with it. `docs/formats.md` gives the layout.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -16,11 +16,11 @@ use super::Cursor;
 use crate::documents::Documents;
 use crate::matrix::{Bytes, Matrix, map};
 use crate::model::{BucketRows, Inputs, ZERO_ROW};
-use crate::{Model, Ngrams, Origin};
+use crate::{Model, Ngrams, Origin, Segmenter};
 
 pub const MAGIC: [u8; 8] = *b"\x89SUBWORD";
 const VERSION: u32 = 1;
-const ALIGNMENT: usize = 64;
+pub(super) const ALIGNMENT: usize = 64;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -85,16 +85,89 @@ impl Notes {
     }
 }
 
-fn put_section<'a>(
+pub(super) fn put_section(
     out: &mut dyn Write,
-    pieces: impl IntoIterator<Item = &'a [u8]>,
+    pieces: impl IntoIterator<Item = impl AsRef<[u8]>>,
 ) -> io::Result<()> {
     let mut len = 0usize;
     for piece in pieces {
-        out.write_all(piece)?;
-        len += piece.len();
+        out.write_all(piece.as_ref())?;
+        len += piece.as_ref().len();
     }
     out.write_all(&[0; ALIGNMENT][..len.next_multiple_of(ALIGNMENT) - len])
+}
+
+/// The input rows that a file holds, and what points at them by their places there.
+pub(crate) struct StoredRows {
+    /// In the model's matrix. Those that further training has replaced are left behind.
+    pub rows: Vec<u32>,
+    pub word_rows: Vec<u32>,
+    /// In rising order.
+    pub buckets: Vec<u32>,
+    pub bucket_rows: Vec<u32>,
+    pub documents: Option<Documents>,
+}
+
+pub(crate) fn stored_rows(model: &Model) -> StoredRows {
+    let mut buckets: Vec<u32> =
+        match model.ngrams().filter(|_| model.bucket_rows.rest_from.is_some()) {
+            Some(ngrams) => (0..ngrams.n_buckets()).collect(),
+            None => model.bucket_rows.listed.keys().copied().collect(),
+        };
+    buckets.par_sort_unstable();
+    let mut bucket_rows: Vec<u32> =
+        buckets.par_iter().filter_map(|&bucket| model.bucket_rows.get(bucket)).collect();
+    let (mut word_rows, mut documents) = (model.word_rows.clone(), model.documents.clone());
+    let label_rows = documents.as_mut().map_or(&mut [][..], |documents| &mut documents.label_rows);
+    let mut used: Vec<&mut u32> = word_rows
+        .iter_mut()
+        .chain(&mut bucket_rows)
+        .chain(label_rows)
+        .filter(|row| **row != ZERO_ROW)
+        .collect();
+    let mut rows: Vec<u32> = used.iter().map(|row| **row).collect();
+    rows.par_sort_unstable();
+    rows.dedup();
+    let mut places = vec![0; rows.last().map_or(0, |&last| last as usize + 1)];
+    (0..).zip(&rows).for_each(|(place, &row)| places[row as usize] = place);
+    used.iter_mut().for_each(|row| **row = places[**row as usize]);
+    StoredRows { rows, word_rows, buckets, bucket_rows, documents }
+}
+
+pub(super) fn put_outputs(model: &Model, out: &mut dyn Write) -> io::Result<()> {
+    let zeros = vec![0; 4 * model.dim()];
+    let rows = model.output_rows.iter().copied().chain(model.node_rows.clone());
+    put_section(
+        out,
+        rows.map(
+            |row| if row == ZERO_ROW { zeros[..].into() } else { model.output.row_bytes(row) },
+        ),
+    )
+}
+
+/// Whether the parts of a model that was read fit each other.
+pub(super) fn is_sound(model: &Model) -> bool {
+    let (n_words, n_rows) = (model.words.len(), model.inputs.matrix.n_rows());
+    let is_row = |&row: &u32| (row as usize) < n_rows;
+    let n_trained = model.documents.as_ref().map_or(n_words, |documents| documents.trained.len());
+    let has_sound_documents = model.documents.as_ref().is_none_or(|documents| {
+        documents.train.check().is_ok()
+            && documents.labels.len() == documents.label_rows.len()
+            && documents.label_rows.iter().all(is_row)
+            && documents.trained.iter().all(|&(id, count)| (id as usize) < n_words && count > 0)
+    });
+    has_sound_documents
+        && model.word_rows.len() == n_words
+        && model
+            .word_rows
+            .iter()
+            .filter(|&&row| row != ZERO_ROW)
+            .chain(model.bucket_rows.listed.values())
+            .all(is_row)
+        && [model.counts.len(), model.output_rows.len()]
+            .iter()
+            .all(|count| [0, n_words].contains(count))
+        && [1, n_trained].contains(&(model.node_rows.len() + 1))
 }
 
 /// Returns the checksum in hexadecimal.
@@ -111,27 +184,7 @@ pub fn write(model: &Model, out: &mut dyn Write) -> io::Result<String> {
     alphabetical.par_sort_unstable_by_key(|&id| model.words.get(id as usize));
     let ngrams = model.ngrams();
     let n_buckets = ngrams.map_or(0, Ngrams::n_buckets);
-    let mut buckets: Vec<u32> = if model.bucket_rows.rest_from.is_some() {
-        (0..n_buckets).collect()
-    } else {
-        model.bucket_rows.listed.keys().copied().collect()
-    };
-    buckets.par_sort_unstable();
-    let bucket_rows: Vec<u32> =
-        buckets.iter().filter_map(|&bucket| model.bucket_rows.get(bucket)).collect();
-    // Rows that further training has replaced are left behind.
-    let mut documents = model.documents.clone();
-    let label_rows = documents.as_ref().map_or(&[][..], |documents| &documents.label_rows);
-    let mut rows = [&model.word_rows[..], &bucket_rows, label_rows].concat();
-    rows.par_sort_unstable();
-    rows.dedup();
-    let mut places = vec![0; model.inputs.matrix.n_rows()];
-    (0..).zip(&rows).for_each(|(place, &row)| places[row as usize] = place);
-    let renumbered =
-        |rows: &[u32]| rows.iter().map(|&row| places[row as usize]).collect::<Vec<u32>>();
-    documents
-        .iter_mut()
-        .for_each(|documents| documents.label_rows = renumbered(&documents.label_rows));
+    let StoredRows { rows, word_rows, buckets, bucket_rows, documents } = stored_rows(model);
     let notes = serde_json::to_vec(&Notes {
         origin: model.origin.clone(),
         ngram_lengths: ngrams.and_then(Ngrams::listed_lengths),
@@ -164,20 +217,12 @@ pub fn write(model: &Model, out: &mut dyn Write) -> io::Result<String> {
             put_section(out, [section])?;
         }
         put_section(out, model.words.iter().map(|word| &**word))?;
-        put_section(out, [bytemuck::cast_slice(&model.counts)])?;
-        for section in
-            [alphabetical, renumbered(&model.word_rows), buckets, renumbered(&bucket_rows)]
-        {
-            put_section(out, [bytemuck::cast_slice(&section)])?;
+        put_section(out, [bytemuck::cast_slice::<_, u8>(&model.counts)])?;
+        for section in [alphabetical, word_rows, buckets, bucket_rows] {
+            put_section(out, [bytemuck::cast_slice::<_, u8>(&section)])?;
         }
         put_section(out, rows.iter().map(|&row| model.inputs.matrix.row_bytes(row)))?;
-        let zeros = vec![0; 4 * model.dim()];
-        let output_rows = model.output_rows.iter().copied().chain(model.node_rows.clone());
-        put_section(
-            out,
-            output_rows
-                .map(|row| if row == ZERO_ROW { &zeros } else { model.output.row_bytes(row) }),
-        )
+        put_outputs(model, out)
     })?;
     Ok(checksum.to_string())
 }
@@ -200,13 +245,13 @@ pub struct Peek {
 }
 
 impl Peek {
-    /// `None` if the file is in another format, is compressed, or has a table of n-grams to build.
+    /// `None` if the file is in another format or version, is compressed, or has a table of n-grams to build.
     pub fn open(path: &Path) -> crate::Result<Option<Self>> {
         if !path.is_file() {
             return Ok(None);
         }
         let Ok(bytes) = File::open(path).and_then(|file| map(&file)) else { return Ok(None) };
-        if !(*bytes).as_ref().starts_with(&MAGIC) {
+        if !(*bytes).as_ref().starts_with(&MAGIC) || super::compact::is_start((*bytes).as_ref()) {
             return Ok(None);
         }
         Ok(Some(Self::new(path, &bytes)?).filter(|peek| !peek.notes.ngram_table))
@@ -217,7 +262,7 @@ impl Peek {
         let header: Header = file.take()?;
         if header.version != VERSION {
             let problem = format!(
-                "the model has format version {}, and this release reads {VERSION}; upgrade",
+                "the model has format version {}, and this release reads 1 and 2; upgrade",
                 header.version
             );
             return Err(Error::in_file(name, problem));
@@ -257,7 +302,7 @@ impl Peek {
             buckets: section(header.n_stored_buckets.into(), 4)?,
             bucket_rows: section(header.n_stored_buckets.into(), 4)?,
             inputs: Inputs {
-                ngrams,
+                segmenter: ngrams.map(Segmenter::Ngrams),
                 seed: header.seed,
                 matrix: Arc::new(Matrix::in_file(
                     bytes,
@@ -283,7 +328,7 @@ impl Peek {
     }
 
     pub fn has_subwords(&self) -> bool {
-        self.inputs.ngrams.is_some()
+        self.inputs.segmenter.is_some()
     }
 
     fn section(&self, place: &Range<usize>) -> &[u8] {
@@ -359,37 +404,20 @@ pub fn read(name: &Path, bytes: &Bytes) -> Result<Model> {
     let whole = Cursor { name, bytes: (**bytes).as_ref(), at: 0 };
     let (_, hash) =
         files::unseal(whole.bytes).ok_or_else(|| whole.damaged("its checksum differs"))?;
-    let Header { n_words, n_counts, n_stored_buckets, n_word_outputs, n_node_outputs, .. } =
-        file.header;
-    let documents = file.notes.documents.as_ref();
-    let n_trained = documents.map_or(n_words, |documents| documents.trained.len() as u32);
-    let is_sound = |documents: &Documents| {
-        documents.train.check().is_ok()
-            && documents.labels.len() == documents.label_rows.len()
-            && documents.label_rows.iter().all(|&row| row < file.header.n_input_rows)
-            && documents.trained.iter().all(|&(id, count)| id < n_words && count > 0)
-    };
+    let Header { n_words, n_stored_buckets, n_word_outputs, n_node_outputs, .. } = file.header;
     let parts = || {
         let words: Words = (0..n_words as usize).map(|id| file.word(id)).collect::<Option<_>>()?;
         let rows = |place, count: u32| {
             (0..count as usize).map(|index| file.row(place, index)).collect::<Option<Vec<u32>>>()
         };
-        let is_whole = words.len() == n_words as usize
-            && [n_counts, n_word_outputs].iter().all(|count| [0, n_words].contains(count))
-            && [1, n_trained].contains(&n_node_outputs.checked_add(1)?)
-            && documents.is_none_or(is_sound);
-
-        is_whole.then_some((
-            words,
-            rows(&file.word_rows, n_words)?,
-            rows(&file.bucket_rows, n_stored_buckets)?,
-        ))
+        n_word_outputs.checked_add(n_node_outputs)?;
+        Some((words, rows(&file.word_rows, n_words)?, rows(&file.bucket_rows, n_stored_buckets)?))
     };
     let (words, word_rows, bucket_rows) =
         parts().ok_or_else(|| whole.damaged("its sections disagree"))?;
-    file.inputs.ngrams = file.inputs.ngrams.map(|ngrams| ngrams.covering(words.iter()));
+    file.inputs.segmenter = file.inputs.segmenter.map(|segmenter| segmenter.covering(&words));
     let buckets = file.numbers(&file.buckets).iter().map(|&bytes| u32::from_le_bytes(bytes));
-    Ok(Model {
+    let model = Model {
         words,
         counts: bytemuck::pod_collect_to_vec(file.section(&file.counts)),
         word_rows,
@@ -401,7 +429,8 @@ pub fn read(name: &Path, bytes: &Bytes) -> Result<Model> {
         documents: file.notes.documents,
         rules: Some(file.notes.text),
         is_supervised: false,
-        hash: hash.to_string().into(),
+        file: (hash.to_string(), whole.bytes.len() as u64).into(),
         inputs: file.inputs,
-    })
+    };
+    Some(model).filter(is_sound).ok_or_else(|| whole.damaged("its sections disagree"))
 }

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use embed_core::{Error, Position, files};
+use embed_core::{Error, Position, Trainer, files};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,8 @@ struct State<T> {
     warmup: Option<Position>,
     position: Position,
     notes: T,
+    #[serde(default)]
+    is_of_method_1: bool,
 }
 
 impl Training<'_> {
@@ -47,6 +49,7 @@ impl Training<'_> {
             warmup: self.warmup.as_ref().map(|warmup| warmup.position.clone()),
             position: self.trainer.position.clone(),
             notes,
+            is_of_method_1: self.is_of_method_1,
         };
         files::write_atomically(path, |file| {
             files::write_sealed(file, |file| {
@@ -81,6 +84,10 @@ impl Training<'_> {
         let [input, output] = own_tables(&mut self.model);
         input.bytes_mut().copy_from_slice(saved_input);
         output.bytes_mut().copy_from_slice(saved_output);
+        self.is_of_method_1 = state.is_of_method_1 || matches!(state.run, Run::OfFormat1(_));
+        if self.is_of_method_1 {
+            self.warmup.iter_mut().chain([&mut self.trainer]).for_each(Trainer::keep_to_method_1);
+        }
         self.trainer.position = state.position;
         if let (Some(warmup), Some(position)) = (&mut self.warmup, state.warmup) {
             warmup.position = position;

@@ -7,7 +7,7 @@ use embed_core::{Corpus, Cost, Words};
 use rayon::prelude::*;
 
 use super::{Locks, ModelSettings};
-use crate::{Ngrams, Result};
+use crate::{Ngrams, Result, Segmenter};
 
 /// What the sizes follow from. Finding it takes one pass over the vocabulary's n-grams.
 #[derive(Clone, Debug)]
@@ -31,12 +31,14 @@ struct NgramCounts {
 }
 
 impl NgramCounts {
-    fn new(words: &Words, ngrams: &Ngrams) -> Self {
+    fn new(words: &Words, units: &Segmenter) -> Self {
         /// More buckets are folded onto these, which counts a few rows too many.
         const MOST_BUCKETS: u32 = 1 << 23;
-        let n_places =
-            if ngrams.is_hashed() { ngrams.n_buckets().min(MOST_BUCKETS) } else { MOST_BUCKETS };
-        let folded = ngrams.hashed_into(n_places);
+        let hashed = units.ngrams().filter(|ngrams| ngrams.is_hashed());
+        let n_places = hashed.map_or(MOST_BUCKETS, |ngrams| ngrams.n_buckets().min(MOST_BUCKETS));
+        let folded = units
+            .ngrams()
+            .map_or(units.clone(), |ngrams| Segmenter::Ngrams(ngrams.hashed_into(n_places)));
         // The sum of its words' marks tells one set of users from another.
         let mark = |id: usize| Key::new(0, "").at(id as u64).bits();
         let users: Vec<AtomicU64> = (0..n_places).map(|_| AtomicU64::new(0)).collect();
@@ -45,9 +47,9 @@ impl NgramCounts {
             let n_uses = buckets.len() as u32;
             buckets.sort_unstable();
             buckets.dedup();
-            buckets
-                .iter()
-                .for_each(|&bucket| _ = users[bucket as usize].fetch_add(mark(id), Relaxed));
+            buckets.iter().for_each(|&bucket| {
+                _ = users[(bucket % n_places) as usize].fetch_add(mark(id), Relaxed)
+            });
             n_uses
         };
         let uses: Vec<u32> = (0..words.len()).into_par_iter().map(mark_buckets).collect();
@@ -55,7 +57,7 @@ impl NgramCounts {
         let mut sets: Vec<u64> =
             users.into_iter().map(AtomicU64::into_inner).filter(|&sum| sum != 0).collect();
         let mut n_buckets = sets.len() as u64;
-        if ngrams.n_buckets() > n_places || !ngrams.is_hashed() {
+        if hashed.is_none_or(|ngrams| ngrams.n_buckets() > n_places) {
             // As many as would leave this share of the places empty.
             let empty = 1.0 - n_buckets as f64 / (f64::from(n_places) + 1.0);
             n_buckets = ((-f64::from(n_places) * empty.ln()) as u64).min(n_uses);
@@ -78,9 +80,8 @@ impl Footprint {
             word_bytes: words.iter().map(|word| word.len() as u64).sum(),
             n_labels: if has_documents { corpus.n_labels() as u64 } else { 0 },
             ngrams: settings
-                .ngrams
-                .as_ref()
-                .map(|ngrams| NgramCounts::new(words, ngrams))
+                .units()
+                .map(|units| NgramCounts::new(words, &units.learnt(corpus)))
                 .unwrap_or_default(),
         })
     }
@@ -111,8 +112,14 @@ impl Footprint {
         // Bytes for each thing in the lists and maps, with the slack of their growth. `docs/limits.md`
         // says how the sum compares with real peaks.
         let per_use = if settings.init.is_some() { 40 } else { 28 };
-        let per_bucket =
-            if settings.ngrams.as_ref().is_some_and(Ngrams::is_hashed) { 60 } else { 110 };
+        let per_bucket = if settings
+            .units()
+            .is_some_and(|units| units.ngrams().is_some_and(Ngrams::is_hashed))
+        {
+            60
+        } else {
+            110
+        };
         let per_path = if settings.train.loss.has_paths() { 160 } else { 0 };
         let lists = n_uses * per_use + n_buckets * per_bucket + n_inputs * 250 + n_supplied * 150;
         rows + lists + self.n_words * per_path + 4 * self.word_bytes

@@ -1,10 +1,10 @@
 //! What tells one run's checkpoints from those of another.
 
-use embed_core::{Corpus, KeepPlaces, LockFactor, Result, Sharing, TrainSettings, Vocabulary};
+use embed_core::{Corpus, KeepPlaces, LockFactor, Result, TrainSettings, Vocabulary};
 use serde::{Deserialize, Serialize};
 
 use super::{Locks, ModelSettings};
-use crate::Ngrams;
+use crate::{Ngrams, Segmenter};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Identity {
@@ -20,7 +20,9 @@ impl Identity {
             dim,
             min_count,
             max_words,
-            ngrams,
+            ngrams: _,
+            segmenter,
+            word_row,
             init,
             warmup_epochs,
             locks,
@@ -36,11 +38,10 @@ impl Identity {
             top,
             listed,
             own_row_only,
+            buckets: single_buckets,
         } = locks;
-        let rule = |ngrams: &Ngrams| {
-            let lengths = ngrams.listed_lengths().unwrap_or_else(|| ngrams.lengths().collect());
-            (lengths, ngrams.is_hashed().then_some(ngrams.n_buckets()))
-        };
+        let single_buckets: Vec<_> =
+            single_buckets.iter().map(|(bucket, factor)| (bucket, factor.get())).collect();
         let listed: Vec<_> = listed.iter().map(|(word, factor)| (word, factor.get())).collect();
         let factors =
             [pretrained, outputs, words, buckets, documents, &top.1].map(|factor| factor.get());
@@ -48,8 +49,8 @@ impl Identity {
             corpus.fingerprint()?.to_string(),
             init.as_ref().map(|init| init.hash()),
             (dim, min_count, max_words, warmup_epochs),
-            ngrams.as_ref().map(rule),
-            (factors, top.0, listed, own_row_only),
+            (format!("{segmenter:?}"), word_row),
+            (factors, top.0, listed, own_row_only, single_buckets),
         );
         Ok(Self { train: train.clone(), rest: blake3::hash(&json(&parts)).to_string() })
     }
@@ -71,13 +72,17 @@ pub(super) fn of_format_1(settings: &ModelSettings, vocabulary: &Vocabulary) -> 
         dim,
         min_count,
         max_words,
-        ngrams,
+        segmenter,
         init,
         warmup_epochs,
         locks,
-        precision: _,
         train,
+        ..
     } = settings;
+    let ngrams = segmenter.as_ref().and_then(Segmenter::ngrams);
+    if !settings.word_row || !locks.buckets.is_empty() || ngrams.is_none() != segmenter.is_none() {
+        return String::new();
+    }
     let factor = |factor: LockFactor| format!("LockFactor({:?})", factor.get());
     let init = init.as_ref().map_or("None".into(), |init| {
         let (n_words, ngrams) = (init.words().len(), ngrams_of_format_1(init.ngrams()));
@@ -101,7 +106,7 @@ pub(super) fn of_format_1(settings: &ModelSettings, vocabulary: &Vocabulary) -> 
     let spelled = format!(
         "ModelSettings {{ dim: {dim}, min_count: {min_count}, max_words: {max_words:?}, ngrams: {}, \
          init: {init}, warmup_epochs: {warmup_epochs}, locks: {locks}, train: {} }}",
-        ngrams_of_format_1(ngrams.as_ref()),
+        ngrams_of_format_1(ngrams),
         train_of_format_1(train),
     );
     let mut hasher = blake3::Hasher::new();
@@ -128,10 +133,9 @@ fn train_of_format_1(train: &TrainSettings) -> String {
         ($($field:ident)*) => { [$(format!("{}: {:?}", stringify!($field), train.$field)),*] };
     }
     // What was `Window` is now `Auto`. A run that method 1 could not make gets no identity of it.
-    let is_of_method_1 = train.negative_sharing != Sharing::Window
-        && train.lanes == 1
+    let is_of_method_1 = train.lanes == 1
         && train.keep_places == KeepPlaces::None
-        && !(train.half_rows || train.context_predicts || train.losses_in_turn);
+        && !(train.context_predicts || train.losses_in_turn);
     if !is_of_method_1 {
         return String::new();
     }

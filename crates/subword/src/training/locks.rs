@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::ModelSettings;
 use crate::Model;
+use crate::model::ZERO_ROW;
 
 /// Where several factors meet, the smallest holds. A word's factor holds for its buckets too, so
 /// a word locked at 0 keeps its vector.
@@ -23,21 +24,31 @@ pub struct Locks {
     pub documents: LockFactor,
     /// This many of the most frequent words in the text.
     pub top: (usize, LockFactor),
-    /// Words, and labels as `label:NAME`.
+    /// Words, labels as `label:NAME`, and units of any kind as `ngram:<th`.
     pub listed: Vec<(Vec<u8>, LockFactor)>,
     /// A word's factor holds for its own row alone, so its vector still moves with its buckets.
     pub own_row_only: bool,
+    /// Single buckets, as [`crate::Segmenter::bucket`] numbers them.
+    pub buckets: Vec<(u32, LockFactor)>,
 }
 
 impl Locks {
     /// Marks a document label among the listed words.
     pub const LABEL: &str = "label:";
+    /// Marks a unit, whose factor holds for all that shares its bucket.
+    pub const UNIT: &str = "ngram:";
 
-    /// The listed words and labels that the model lacks, which may be misspelt.
+    /// The listed words, labels and units that the model lacks, which may be misspelt.
     pub fn unmatched<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = &'a [u8]> {
         let labels: Words =
             model.documents.iter().flat_map(|documents| &documents.labels).collect();
         self.listed.iter().map(|(name, _)| &name[..]).filter(move |name| {
+            if let Some(unit) = name.strip_prefix(UNIT) {
+                return model
+                    .segmenter()
+                    .and_then(|units| model.bucket_rows.get(units.bucket(unit)?))
+                    .is_none();
+            }
             name.strip_prefix(LABEL)
                 .map_or(model.words.id(name), |label| labels.id(label))
                 .is_none()
@@ -46,6 +57,7 @@ impl Locks {
 }
 
 const LABEL: &[u8] = Locks::LABEL.as_bytes();
+const UNIT: &[u8] = Locks::UNIT.as_bytes();
 
 impl Default for Locks {
     fn default() -> Self {
@@ -59,6 +71,7 @@ impl Default for Locks {
             top: (0, LockFactor::FROZEN),
             listed: Vec::new(),
             own_row_only: false,
+            buckets: Vec::new(),
         }
     }
 }
@@ -99,32 +112,44 @@ pub(super) fn of_labels(labels: &Words, locks: &Locks) -> Vec<LockFactor> {
     factors
 }
 
-/// The factor of every row, given the rows of the trained words (each ending in its own) and of
-/// their buckets.
+/// The factor of every row, given each trained word's own row and all its rows.
 pub(super) fn of_rows(
     word_factors: &[LockFactor],
+    word_rows: &[u32],
     rows: &[Vec<u32>],
     bucket_rows: &HashMap<u32, u32>,
     settings: &ModelSettings,
 ) -> Vec<LockFactor> {
-    let ModelSettings { locks, init, ngrams, .. } = settings;
-    let mut factors = vec![LockFactor::FREE; rows.len() + bucket_rows.len()];
+    let ModelSettings { locks, init, segmenter, .. } = settings;
+    let n_own_rows = word_rows.iter().filter(|&&row| row != ZERO_ROW).count();
+    let mut factors = vec![LockFactor::FREE; n_own_rows + bucket_rows.len()];
     let mut lock =
         |row: u32, factor: LockFactor| factors[row as usize] = factors[row as usize].min(factor);
-    for (rows, &factor) in rows.iter().zip(word_factors) {
+    for ((rows, own_row), &factor) in rows.iter().zip(word_rows).zip(word_factors) {
         rows.iter()
-            .rev()
-            .take(if locks.own_row_only { 1 } else { rows.len() })
+            .filter(|row| !locks.own_row_only || *row == own_row)
             .for_each(|&row| lock(row, factor));
     }
     bucket_rows.values().for_each(|&row| lock(row, locks.ngrams));
-    let Some(ngrams) = ngrams.as_ref().filter(|_| !locks.own_row_only) else { return factors };
-
+    let Some(segmenter) = segmenter else { return factors };
+    let of_unit = |(name, factor): &(Vec<u8>, LockFactor)| {
+        Some((segmenter.bucket(name.strip_prefix(UNIT)?)?, *factor))
+    };
+    for (bucket, factor) in
+        locks.listed.iter().filter_map(of_unit).chain(locks.buckets.iter().copied())
+    {
+        bucket_rows.get(&bucket).into_iter().for_each(|&row| lock(row, factor));
+    }
+    if locks.own_row_only {
+        return factors;
+    }
     // Words that the text lacks share buckets with those that it has, and must hold too.
     let rows_of = |word: &[u8]| {
-        ngrams.buckets(word).into_iter().filter_map(|bucket| bucket_rows.get(&bucket).copied())
+        segmenter.buckets(word).into_iter().filter_map(|bucket| bucket_rows.get(&bucket).copied())
     };
-    for (word, factor) in locks.listed.iter().filter(|(word, _)| !word.starts_with(LABEL)) {
+    for (word, factor) in
+        locks.listed.iter().filter(|(word, _)| !word.starts_with(LABEL) && !word.starts_with(UNIT))
+    {
         rows_of(word).for_each(|row| lock(row, *factor));
     }
     if let Some(init) = init

@@ -4,6 +4,7 @@ mod checkpoint;
 mod footprint;
 mod identity;
 mod layout;
+mod learner;
 mod locks;
 mod movement;
 mod precision;
@@ -13,9 +14,10 @@ use std::sync::{Arc, OnceLock};
 
 use embed_core::{Corpus, Progress, Schedule, TrainSettings, Trainer, Vocabulary, Words};
 
-use crate::{Model, Ngrams, Result};
+use crate::{Error, Model, Ngrams, Result, Segmenter};
 pub use footprint::Footprint;
 use identity::Identity;
+pub use learner::Learner;
 pub use locks::Locks;
 pub use movement::Movement;
 use movement::Watch;
@@ -29,7 +31,11 @@ pub struct ModelSettings {
     pub max_words: Option<usize>,
     /// `None` trains plain word2vec.
     pub ngrams: Option<Ngrams>,
-    /// A model to start from. Its dimension must be `dim`, and its n-grams, if any, `ngrams`.
+    /// Units of any kind, in place of `ngrams`.
+    pub segmenter: Option<Segmenter>,
+    /// Whether a word that has units also has a row of its own.
+    pub word_row: bool,
+    /// A model to start from. Its dimension must be `dim`, and its units, if any, those asked for.
     pub init: Option<Arc<Model>>,
     /// If `init` lacks output rows: epochs that first train those alone, with the inputs frozen.
     pub warmup_epochs: usize,
@@ -46,6 +52,8 @@ impl Default for ModelSettings {
             min_count: 5,
             max_words: None,
             ngrams: Some(Ngrams::default()),
+            segmenter: None,
+            word_row: true,
             init: None,
             warmup_epochs: 1,
             locks: Locks::default(),
@@ -56,6 +64,36 @@ impl Default for ModelSettings {
 }
 
 impl ModelSettings {
+    /// `segmenter`, or else `ngrams`.
+    pub fn units(&self) -> Option<Segmenter> {
+        self.segmenter.clone().or(self.ngrams.clone().map(Segmenter::Ngrams))
+    }
+
+    /// The settings in force for these words: the start's own units, or else new ones that cover them.
+    fn resolved(
+        &self,
+        vocabulary: &Vocabulary,
+        learn: impl FnOnce(Segmenter) -> Segmenter,
+    ) -> Result<Self> {
+        let mut init = self.init.clone();
+        if let Some(compressed) = init.as_ref().filter(|init| init.is_compressed()) {
+            let plain = Model::of_rows(compressed.words.clone(), compressed.vectors()?.into())?;
+            init = Some(Arc::new(Model { counts: compressed.counts.clone(), ..plain }));
+        }
+        let supplied = init.iter().flat_map(|init| init.words.iter());
+        let words: Words = supplied.chain(vocabulary.words().iter()).collect();
+        let inherited = init.as_ref().and_then(|init| init.segmenter().cloned());
+        let segmenter =
+            inherited.or_else(|| self.units().map(learn)).map(|units| units.covering(&words));
+        if let Some(Segmenter::Listed(listed)) = &segmenter
+            && !words.iter().any(|word| listed.lists(word))
+        {
+            return Err(Error::NoListedWord);
+        }
+        let train = TrainSettings { half_rows: self.has_half_rows(), ..self.train.clone() };
+        Ok(Self { segmenter, init, train, ..self.clone() })
+    }
+
     /// The words of `corpus` that are trained.
     pub fn vocabulary(&self, corpus: &Corpus) -> Result<Vocabulary> {
         let none = Words::default();
@@ -82,24 +120,27 @@ pub struct Training<'a> {
     settings: ModelSettings,
     /// Found only for a checkpoint, since it reads the whole text and the whole start.
     identity: OnceLock<Identity>,
+    /// Whether it took up a checkpoint of that method, and so keeps its shortcuts.
+    is_of_method_1: bool,
 }
 
 impl<'a> Training<'a> {
     pub fn new(corpus: &'a Corpus, settings: &ModelSettings) -> Result<Self> {
         settings.check()?;
         let none = Words::default();
-        let known = settings.init.as_ref().map_or(&none, |init| init.words());
         let vocabulary = settings.vocabulary(corpus)?;
-        let ngrams = settings
-            .ngrams
-            .as_ref()
-            .map(|ngrams| ngrams.covering(known.iter().chain(vocabulary.words().iter())));
-        let train = TrainSettings { half_rows: settings.has_half_rows(), ..settings.train.clone() };
-        let settings = &ModelSettings { ngrams, train, ..settings.clone() };
+        let settings = &settings.resolved(&vocabulary, |units| units.learnt(corpus))?;
         let labels = settings.train.architecture.has_documents().then(|| corpus.labels());
         let labels = labels.as_ref().map_or(&none, |labels| labels.names());
         let layout = layout::Layout::new(vocabulary.words(), labels, settings);
-        let start = start::Start::new(corpus, &vocabulary, labels, &layout, settings)?;
+        let start = start::Start::new(
+            &vocabulary,
+            labels,
+            &layout,
+            settings,
+            corpus.n_tokens(),
+            Some(corpus.rules()),
+        )?;
         let needs_warmup = settings.init.is_some()
             && !start.has_outputs
             && settings.warmup_epochs > 0
@@ -118,6 +159,7 @@ impl<'a> Training<'a> {
             corpus,
             settings: settings.clone(),
             identity: OnceLock::new(),
+            is_of_method_1: false,
             vocabulary,
             warmup,
             trainer,
@@ -169,15 +211,28 @@ impl<'a> Training<'a> {
             .map(|ngrams| ngrams.collision_rate(self.vocabulary.words()))
     }
 
+    /// With listed pieces: the shares of the trained words, and of their tokens, that are listed.
+    pub fn listed_shares(&self) -> Option<[f64; 2]> {
+        let Some(Segmenter::Listed(listed)) = self.model.segmenter() else { return None };
+        let (words, counts) = (self.vocabulary.words(), self.vocabulary.counts());
+        let found: Vec<u64> = words
+            .iter()
+            .zip(counts)
+            .filter(|(word, _)| listed.lists(word))
+            .map(|(_, &count)| count)
+            .collect();
+        let n_tokens = |counts: &[u64]| counts.iter().sum::<u64>() as f64;
+        Some([found.len() as f64 / counts.len() as f64, n_tokens(&found) / n_tokens(counts)])
+    }
+
     /// How far each group of words and rows has moved. Empty for a run with no start and no locks.
     pub fn movement(&self) -> Vec<Movement> {
         self.watch.as_ref().map(|watch| watch.measure(&self.model)).unwrap_or_default()
     }
 }
 
-/// The input and output rows that this run trains.
+/// The input and output rows that this run trains, copied if a clone of the model has them too.
 fn own_tables(model: &mut Model) -> [&mut embed_core::Table; 2] {
-    model.hash.take();
-    [&mut model.inputs.matrix, &mut model.output]
-        .map(|matrix| &mut Arc::get_mut(matrix).expect("only a finished model is shared").own)
+    model.file.take();
+    [&mut model.inputs.matrix, &mut model.output].map(|matrix| &mut Arc::make_mut(matrix).own)
 }

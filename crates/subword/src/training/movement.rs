@@ -62,7 +62,16 @@ impl Watch {
             ("new words", words(&|id, _| id >= n_supplied)),
             ("locked words", words(&|_, factor| factor != LockFactor::FREE)),
             ("unlocked words", words(&|_, factor| factor == LockFactor::FREE)),
-            ("word rows", layout.word_rows.iter().copied().map(Watched::Input).collect()),
+            (
+                "word rows",
+                layout
+                    .word_rows
+                    .iter()
+                    .copied()
+                    .filter(|&row| row != crate::model::ZERO_ROW)
+                    .map(Watched::Input)
+                    .collect(),
+            ),
             ("n-gram rows", bucket_rows.into_iter().map(Watched::Input).collect()),
             ("document labels", layout.label_rows.iter().copied().map(Watched::Input).collect()),
             ("output rows", (0..model.output.own.n_rows() as u32).map(Watched::Output).collect()),

@@ -37,7 +37,7 @@ impl ModelSettings {
             Precision::Half => true,
             Precision::Full => false,
             Precision::Auto => {
-                self.ngrams.is_some()
+                self.units().is_some_and(|units| units.ngrams().is_some())
                     && self.dim >= LEAST_DIM
                     && has_large_steps
                     && !is_excepted

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use embed_core::random::Key;
-use embed_core::{Corpus, LockFactor, Table, Vocabulary, Words};
+use embed_core::{LockFactor, Table, TextRules, Vocabulary, Words};
 use rayon::prelude::*;
 
 use super::ModelSettings;
@@ -34,8 +34,13 @@ impl ModelSettings {
         if init.dim() != self.dim {
             return Err(Error::StartDimension { ours: self.dim, theirs: init.dim() });
         }
-        if let Some(theirs) = init.ngrams().filter(|&theirs| Some(theirs) != self.ngrams.as_ref()) {
+        if let Some(theirs) =
+            init.trainable_segmenter().filter(|&theirs| Some(theirs) != self.units().as_ref())
+        {
             return Err(Error::StartNgrams { theirs: format!("{theirs:?}") });
+        }
+        if self.units().is_some() && self.word_row != init.has_word_rows() {
+            return Err(Error::StartWordRows);
         }
         if locks_outputs && (init.output_rows.is_empty() || !self.train.loss.has_negatives()) {
             return Err(Error::NoOutputsToLock);
@@ -53,24 +58,25 @@ pub(super) struct Start {
 
 impl Start {
     pub fn new(
-        corpus: &Corpus,
         vocabulary: &Vocabulary,
         labels: &Words,
         layout: &Layout,
         settings: &ModelSettings,
+        n_tokens: u64,
+        rules: Option<&TextRules>,
     ) -> Result<Self> {
         let train = &settings.train;
         let (n_word_rows, n_node_rows) = train.loss.output_rows(vocabulary.len());
         let seed = settings
             .init
             .as_ref()
-            .filter(|init| init.ngrams().is_some())
+            .filter(|init| init.segmenter().is_some())
             .map_or(train.seed, |init| init.inputs.seed);
         let model = Model {
             words: vocabulary.words().clone(),
             counts: vocabulary.counts().to_vec(),
             inputs: Inputs {
-                ngrams: settings.ngrams.clone(),
+                segmenter: settings.segmenter.clone(),
                 seed,
                 matrix: Arc::new(
                     seeded_table(vocabulary.words(), labels, layout, seed, settings)?.into(),
@@ -91,8 +97,9 @@ impl Start {
                 epochs: train.epochs,
                 min_count: settings.min_count,
                 subsample: train.subsample,
-                tokens: corpus.n_tokens(),
+                tokens: n_tokens,
                 position_weights: train.has_positions(),
+                foreign_loss: None,
             }),
             documents: train.architecture.has_documents().then(|| Documents {
                 text_of_method_1: None,
@@ -101,16 +108,16 @@ impl Start {
                 labels: labels.iter().map(ToString::to_string).collect(),
                 label_rows: layout.label_rows.clone(),
             }),
-            rules: Some(corpus.rules().clone()),
+            rules: rules.cloned(),
             is_supervised: false,
-            hash: Default::default(),
+            file: Default::default(),
         };
         let mut start = Self { model, output_locks: Vec::new(), has_outputs: false };
         if let Some(init) = &settings.init {
             let supplied: Vec<Option<usize>> =
                 vocabulary.words().iter().map(|word| init.words.id(word)).collect();
             start.copy_outputs(init, &supplied, settings.locks.outputs);
-            let words = if init.ngrams().is_none() && settings.ngrams.is_some() {
+            let words = if init.segmenter().is_none() && settings.segmenter.is_some() {
                 Arc::new(with_subwords(init, &start.model.inputs)?)
             } else {
                 init.clone()
@@ -129,7 +136,7 @@ impl Start {
         let of_words = word_rows
             .iter()
             .zip(supplied)
-            .filter_map(|(&row, id)| Some((row, init.word_rows[(*id)?])));
+            .filter_map(|(&row, id)| Some((row, init.own_row((*id)?)?)));
         let of_buckets = bucket_rows
             .listed
             .iter()
@@ -143,10 +150,9 @@ impl Start {
     fn copy_outputs(&mut self, init: &Model, supplied: &[Option<usize>], factor: LockFactor) {
         let Model { output_rows, node_rows, counts, .. } = &self.model;
         let row_of = |id: &Option<usize>| {
-            init.output_rows
-                .get((*id)?)
-                .copied()
-                .filter(|&row| row != ZERO_ROW && init.output.row(row).any(|value| value != 0.0))
+            init.output_rows.get((*id)?).copied().filter(|&row| {
+                row != ZERO_ROW && init.output.row(row).iter().any(|&value| value != 0.0)
+            })
         };
         let mut pairs: Vec<(u32, u32)> = output_rows
             .iter()
@@ -216,7 +222,7 @@ impl Start {
 /// Each pair is a row of `to` and the row of `from` that it takes.
 fn copy_rows(from: &Matrix, to: &mut Table, pairs: Vec<(u32, u32)>) {
     for (row, source) in pairs {
-        bytemuck::cast_slice_mut(to.row_mut(row as usize)).copy_from_slice(from.row_bytes(source));
+        bytemuck::cast_slice_mut(to.row_mut(row as usize)).copy_from_slice(&from.row_bytes(source));
     }
 }
 
@@ -248,6 +254,7 @@ fn seeded_table(
         .word_rows
         .iter()
         .zip(words.iter())
+        .filter(|(row, _)| **row != ZERO_ROW)
         .map(|(&row, word)| (row, word_key.with_bytes(word)));
     let of_buckets =
         layout.bucket_rows.iter().map(|(&bucket, &row)| (row, bucket_start(bucket_seed, bucket)));

@@ -84,5 +84,5 @@ fn lanes_and_half_rows_have_them_too() {
         }),
         with(&skip_gram, |settings| settings.precision = subword::Precision::Half),
     ];
-    assert_eq!(found.each_ref().map(short_hash), ["LANEHASH", "HALFHASH"]);
+    assert_eq!(found.each_ref().map(short_hash), ["ca23a4d366a3b218", "b3d9127bca4cfca1"]);
 }

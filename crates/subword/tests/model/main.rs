@@ -5,6 +5,7 @@ mod pretrained;
 mod stability;
 mod stored;
 mod training;
+mod units;
 
 use embed_core::random::Key;
 use embed_core::{Architecture, Loss};

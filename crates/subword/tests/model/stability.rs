@@ -43,6 +43,7 @@ fn a_four_letter_alphabet() {
 
 #[test]
 fn a_high_rate() {
+    check(LETTERS, (3, 6), 0.15);
     check(LETTERS, (3, 6), 0.3);
 }
 

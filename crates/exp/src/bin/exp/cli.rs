@@ -78,6 +78,17 @@ enum Command {
         #[arg(long)]
         format: Option<Format>,
     },
+    /// Write a small model that still builds unknown words
+    Compress {
+        model: PathBuf,
+        /// A name that ends in .model
+        file: PathBuf,
+        /// The most that the file may take
+        #[arg(long, value_name = "N")]
+        megabytes: f64,
+    },
+    /// List the units of a word and how much each matters, or match those of two words
+    Subwords(inspect::Subwords),
     /// Print the vector of each word on standard input
     Vectors(vectors::Vectors),
     /// Print a paragraph vector for each line of standard input
@@ -148,6 +159,20 @@ impl Command {
                 written.iter().for_each(|file| say!("Wrote {}", file.display()));
                 Ok(())
             }
+            Self::Compress { model, file, megabytes } => {
+                let model = exp::open(&model)?;
+                let small = model.compress_into(&file, megabytes)?;
+                let (size, n_words) = (small.size(), small.words().len());
+                say!(
+                    "Wrote {}: {:.2} MB, with {n_words} of {} words and {} units.",
+                    file.display(),
+                    size.file_bytes as f64 / 1e6,
+                    model.words().len(),
+                    size.rows - n_words
+                );
+                Ok(())
+            }
+            Self::Subwords(command) => command.run(lab, out),
             Self::Vectors(command) => command.run(out),
             Self::Infer(command) => command.run(out),
             Self::Nn(command) => command.run::<1>(lab, out),

@@ -7,11 +7,14 @@ use bstr::{BString, ByteSlice};
 use eval::Space;
 use exp::{Config, Lab, Reach, Result, bail, ensure};
 
+use subword::{Locks, Model};
+
 use crate::input::{FROM_SUBWORDS, NO_VECTOR, for_each_batch, words};
 
 #[derive(clap::Args)]
 pub struct Nearest {
     model: PathBuf,
+    /// For neighbours, ngram:UNIT asks for those of a unit of any kind, as in 'ngram:ing>'
     #[arg(value_name = "WORD")]
     words: Vec<String>,
     /// How many answers to print
@@ -32,10 +35,11 @@ impl Nearest {
         let reach = if N == 1 { Reach::Neighbours } else { Reach::Analogies };
         let scorer = lab.scorer(&Config::default().with_arguments(&self.set)?, reach)?;
         let mut unknown = Vec::new();
-        scorer.with_space(&exp::open(&self.model)?, |space| {
+        let model = exp::open(&self.model)?;
+        scorer.with_space(&model, |space| {
             if !self.words.is_empty() {
                 let asked: Vec<&[u8]> = self.words.iter().map(String::as_bytes).collect();
-                return self.answer::<N>(space, &asked, &mut unknown, out);
+                return self.answer::<N>(&model, space, &asked, &mut unknown, out);
             }
             for_each_batch(out, |lines, out| {
                 if let Some(line) = lines.iter().find(|line| !words(line).count().is_multiple_of(N))
@@ -46,7 +50,7 @@ impl Nearest {
                     );
                 }
                 let asked: Vec<&[u8]> = lines.iter().flat_map(|line| words(line)).collect();
-                self.answer::<N>(space, &asked, &mut unknown, out)
+                self.answer::<N>(&model, space, &asked, &mut unknown, out)
             })
         })?;
         match &unknown[..] {
@@ -59,6 +63,7 @@ impl Nearest {
     /// Prints a word and its score a line. In a batch, the question comes first.
     fn answer<const N: usize>(
         &self,
+        model: &Model,
         space: &Space,
         words: &[&[u8]],
         unknown: &mut Vec<BString>,
@@ -69,14 +74,25 @@ impl Nearest {
         } else {
             space.analogies(words.as_chunks().0, self.top.get())
         }?;
-        for (question, answers) in words.chunks(N).zip(answers) {
+        for (question, mut answers) in words.chunks(N).zip(answers) {
+            let unit = question[0].strip_prefix(Locks::UNIT.as_bytes()).filter(|_| N == 1);
+            if let Some(unit) = unit {
+                let Some(vector) = model.unit_vector(unit) else {
+                    bail!(
+                        "the model has no unit `{}`; `exp subwords` lists those of a word",
+                        unit.as_bstr()
+                    )
+                };
+                answers = Some(space.nearest_to(&vector.to_vec(), self.top.get())?);
+            }
             unknown.extend(
                 question
                     .iter()
                     .filter(|word| answers.is_none() && space.unit(word).is_none())
                     .map(|&word| word.into()),
             );
-            let is_built = |word: &&&[u8]| answers.is_some() && space.rank(word).is_none();
+            let is_built =
+                |word: &&&[u8]| answers.is_some() && unit.is_none() && space.rank(word).is_none();
             question
                 .iter()
                 .filter(is_built)

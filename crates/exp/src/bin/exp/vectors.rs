@@ -58,7 +58,7 @@ impl Vectors {
             let found = find_all(
                 &typed,
                 of_whole.get_or_insert_with(|| model.spellings()),
-                model.ngrams().is_some(),
+                model.segmenter().is_some(),
             );
             print_vectors(&typed, true, model.dim(), |at| model.vector(&found[at]), out)
         })

@@ -14,6 +14,7 @@ use super::key::{
 use super::kind::Kind;
 use super::{Setting, Values};
 pub use run::{AxisScale, FigureKind, Items, Width};
+pub use training::UnitKind;
 
 macro_rules! sections {
     ($($field:ident $prefix:literal: $section:ty, $stage:ident;)*) => {
@@ -49,6 +50,7 @@ sections! {
     train "train.": training::TrainKeys, Training;
     locks "locks.": training::LockKeys, Training;
     eval "eval.": scoring::EvalKeys, Evaluation;
+    compress "compress.": scoring::CompressKeys, Evaluation;
     output "output.": run::OutputKeys, Run;
     study "study.": run::StudyKeys, Run;
     plot "plot.": run::PlotKeys, Run;
@@ -60,7 +62,7 @@ key_types! {
     Kind::choice_of::<Self>() =>
         embed_core::Format, embed_core::PhraseScore, embed_core::Tokenizer, embed_core::Boundary, embed_core::Architecture, embed_core::Loss,
         embed_core::CbowHidden, embed_core::CbowGradient, embed_core::Saturation,
-        embed_core::Sharing, subword::Precision, embed_core::KeepPlaces, embed_core::Parallel, eval::Method, eval::Oov,
+        embed_core::Sharing, subword::Precision, UnitKind, embed_core::KeepPlaces, embed_core::Parallel, eval::Method, eval::Oov,
         crate::scoring::Scored, crate::export::Format, FigureKind, AxisScale, Items, Width;
 }
 

@@ -56,6 +56,7 @@ pub enum FigureKind {
     Frequency,
     Sections,
     Time,
+    Size,
     Learning,
     Loss,
     Map,

@@ -63,3 +63,8 @@ section!(EvalKeys {
     /// Also score after each epoch, for learning curves.
     every_epoch: bool = false;
 });
+
+section!(CompressKeys {
+    /// Score the model compressed to this size; 0 leaves it whole. Sweeping it retrains nothing.
+    megabytes: f64 = 0.0, within(0, 1e6);
+});

@@ -15,8 +15,23 @@ fn train() -> TrainSettings {
     TrainSettings::default()
 }
 
-fn has_subwords(keys: &Keys) -> bool {
-    *keys.subword.maxn > 0
+/// What words are split into.
+#[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum UnitKind {
+    Ngrams,
+    Bpe,
+    File,
+}
+
+impl Keys {
+    pub fn has_ngrams(&self) -> bool {
+        *self.subword.kind == UnitKind::Ngrams && *self.subword.maxn > 0
+    }
+
+    pub fn has_subwords(&self) -> bool {
+        *self.subword.kind != UnitKind::Ngrams || *self.subword.maxn > 0
+    }
 }
 
 fn has_negatives(keys: &Keys) -> bool {
@@ -72,17 +87,26 @@ section!(ModelKeys {
 });
 
 section!(SubwordKeys {
+    /// The units of a word: character n-grams, pieces that BPE learns from the text, or those that a file lists.
+    kind: UnitKind = UnitKind::Ngrams, inherited();
+    /// The size of a BPE vocabulary, with the text's characters.
+    pieces: usize = 10_000, within(1, 10_000_000), inherited(), when(|keys: &Keys| *keys.subword.kind == UnitKind::Bpe);
+    /// A file with a word and its pieces on each line.
+    file: FileName = FileName::default(), inherited(), when(|keys: &Keys| *keys.subword.kind == UnitKind::File);
+    /// Whether a word that has units also has a row of its own.
+    word_row: bool = true, inherited(), when(Keys::has_subwords);
     /// The shortest n-gram, in characters; at least 1 with subwords.
-    minn: u32 = *Ngrams::default().lengths().start(), within(0, 100), when(has_subwords), inherited();
-    /// The longest n-gram; 0 turns subwords off.
-    maxn: u32 = *Ngrams::default().lengths().end(), within(0, 100), inherited();
+    minn: u32 = *Ngrams::default().lengths().start(), within(0, 100), when(Keys::has_ngrams), inherited();
+    /// The longest n-gram; 0 turns n-grams off.
+    maxn: u32 = *Ngrams::default().lengths().end(), within(0, 100), inherited(),
+        when(|keys: &Keys| *keys.subword.kind == UnitKind::Ngrams);
     /// N-grams are hashed into this many buckets. Only those in use take memory.
     buckets: u32 = Ngrams::default().n_buckets(), within(0, 1u32 << 31), inherited(),
-        when(|keys: &Keys| has_subwords(keys) && *keys.subword.hashing);
+        when(|keys: &Keys| keys.has_ngrams() && *keys.subword.hashing);
     /// The n-gram lengths to use, in place of `minn` to `maxn`.
-    lengths: Vec<u32> = vec![], within(1, 100), when(has_subwords), inherited();
+    lengths: Vec<u32> = vec![], within(1, 100), when(Keys::has_ngrams), inherited();
     /// False gives each n-gram of the vocabulary a row of its own, and any other n-gram none.
-    hashing: bool = true, when(has_subwords), inherited();
+    hashing: bool = true, when(Keys::has_ngrams), inherited();
 });
 
 section!(TrainKeys {
@@ -103,7 +127,7 @@ section!(TrainKeys {
     chunk: usize = 0, within(0, 100_000);
     /// Compose each chunk before the last one is written back, so that two threads can overlap.
     lag: bool = train().lag;
-    /// `half` holds the input rows as 16-bit floats while they train. `auto` does so with subwords from dim 200 on.
+    /// `half` holds the input rows as 16-bit floats while they train. `auto` does so with n-grams from dim 200 on.
     precision: Precision = model().precision;
     /// More lanes let one trial use more cores. The bytes follow this key, never the threads.
     lanes: usize = train().lanes, within(1, TrainSettings::MAX_LANES);
@@ -123,7 +147,7 @@ section!(LockKeys {
     outputs: f64 = 1.0, within(0, 1);
     /// The factor of every word.
     words: f64 = 1.0, within(0, 1);
-    /// The factor of every n-gram bucket.
+    /// The factor of every n-gram bucket, or other unit.
     ngrams: f64 = 1.0, within(0, 1);
     /// The factor of every document label.
     documents: f64 = 1.0, within(0, 1), when(Keys::has_documents);
@@ -131,7 +155,7 @@ section!(LockKeys {
     top_words: usize = 0;
     /// Their factor.
     top: f64 = 0.0, within(0, 1), when(|keys: &Keys| *keys.locks.top_words > 0);
-    /// A file with a word or `label:NAME` on each line, and optionally its factor.
+    /// A file with a word, `label:NAME` or `ngram:UNIT` on each line, and optionally its factor.
     file: FileName = FileName::default();
     /// The factor of a word that `locks.file` gives none.
     listed: f64 = 0.0, within(0, 1), when(|keys: &Keys| keys.locks.file.path().is_some());

@@ -23,7 +23,11 @@ const MOST_LINES: usize = 12;
 pub fn choose(view: &View) -> Vec<Figure> {
     let of_kind = |kind| match kind {
         // These show one run's models, or would mix the folders.
-        FigureKind::Time | FigureKind::Learning | FigureKind::Loss | FigureKind::Map
+        FigureKind::Time
+        | FigureKind::Size
+        | FigureKind::Learning
+        | FigureKind::Loss
+        | FigureKind::Map
             if view.n_folders > 1 =>
         {
             Vec::new()
@@ -37,6 +41,7 @@ pub fn choose(view: &View) -> Vec<Figure> {
         FigureKind::Frequency => vec![frequency::frequency(view)],
         FigureKind::Sections => vec![scores::sections(view)],
         FigureKind::Time => vec![scores::time_against_quality(view)],
+        FigureKind::Size => vec![sweeps::size(view)],
         FigureKind::Learning => vec![curves::learning_curves(view)],
         FigureKind::Loss => vec![curves::loss_curve(view)],
         FigureKind::Map => vec![scores::word_map(view)],

@@ -77,6 +77,49 @@ pub fn lines(view: &View, column: usize) -> Option<Figure> {
     )
 }
 
+/// Scores against the size of the model's file, with a line along compression if that is swept.
+pub fn size(view: &View) -> Option<Figure> {
+    let sizes: IndexMap<&Labels, f64> =
+        view.tables.runs.iter().filter_map(|run| Some((&run.labels, run.megabytes?.0))).collect();
+    let along =
+        view.tables.columns.iter().position(|column| column == view.keys.compress.megabytes.name());
+    let line_of = |labels: &Labels| {
+        Vec::from_iter(
+            view.varying()
+                .into_iter()
+                .filter(|&column| Some(column) != along)
+                .map(|column| labels[column].clone()),
+        )
+    };
+    let lines: IndexMap<_, &Labels> =
+        sizes.keys().map(|&labels| (line_of(labels), labels)).collect();
+    let (least, most) =
+        (sizes.values().copied().reduce(f64::min)?, sizes.values().copied().reduce(f64::max)?);
+    if most < 2.0 * least || least <= 0.0 || lines.len() > MOST_LINES {
+        return None;
+    }
+    let one = |measure: &Measure| {
+        let empty =
+            |labels: &&Labels| Series { style: view.styles.of(labels, along), ..Series::default() };
+        let mut series: Vec<Series> = lines.values().map(empty).collect();
+        for (labels, value) in view.means(measure) {
+            if let Some((line, &size)) = lines.get_index_of(&line_of(labels)).zip(sizes.get(labels))
+            {
+                series[line].points.push((size, value));
+            }
+        }
+        series.iter_mut().for_each(|series| series.points.sort_by(|a, b| a.0.total_cmp(&b.0)));
+        let axes = ["Model file (MB)", &view.names.metric_axis(&measure.metric)];
+        panel_of(view, measure, axes, Marks::Lines { series, scale: Scale::Log })
+    };
+    figure(
+        "size",
+        "Scores by the size of the model’s file, on a logarithmic axis.".into(),
+        view.measures.iter().map(one).collect(),
+        view.styles.legend(view, &Vec::from_iter(sizes.keys().copied()), along),
+    )
+}
+
 /// The two keys with the most levels that do not vary together, and a panel for each level of the rest.
 pub fn heat_map(view: &View) -> Option<Figure> {
     let mut rest = view.varying();

@@ -20,6 +20,13 @@ pub struct Ngrams {
     table: Option<Arc<Words>>,
 }
 
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct Stored {
+    lengths: Vec<u32>,
+    buckets: u32,
+    table: Option<Vec<Vec<u8>>>,
+}
+
 impl Ngrams {
     pub fn new(minn: u32, maxn: u32, buckets: u32) -> Result<Self> {
         if minn == 0 || minn > maxn || buckets == 0 {
@@ -94,27 +101,65 @@ impl Ngrams {
     /// The bucket of each n-gram of `<word>`, by start and then by length, repeats included.
     pub fn buckets(&self, word: &[u8]) -> Vec<u32> {
         let mut buckets = Vec::with_capacity(4 * word.len());
-        self.for_each(word, |ngram| buckets.extend(self.bucket(ngram)));
+        self.for_each_unit(word, |_, bucket| buckets.push(bucket));
         buckets
+    }
+
+    pub(super) fn for_each_unit(&self, word: &[u8], mut visit: impl FnMut(&[u8], u32)) {
+        self.for_each(word, |ngram| {
+            if let Some(bucket) = self.bucket(ngram) {
+                visit(ngram, bucket)
+            }
+        });
+    }
+
+    /// Whether it has one of the lengths.
+    pub(super) fn could_have(&self, ngram: &[u8]) -> bool {
+        let length = ngram.iter().filter(|&byte| byte & 0xc0 != 0x80).count();
+        length <= LONGEST as usize && self.lengths >> length & 1 == 1
+    }
+
+    pub(super) fn keeping(&self, buckets: &[u32]) -> (Self, Vec<u32>) {
+        let Some(table) = &self.table else { return (self.clone(), buckets.to_vec()) };
+        let kept: Words = buckets.iter().map(|&bucket| table.get(bucket as usize)).collect();
+        (Self { table: Some(kept.into()), ..self.clone() }, (0..buckets.len() as u32).collect())
+    }
+
+    pub(super) fn to_stored(&self) -> Stored {
+        let lengths = self.listed_lengths().unwrap_or_else(|| self.lengths().collect());
+        Stored {
+            lengths,
+            buckets: self.buckets,
+            table: self.table.as_deref().map(super::spelled_out),
+        }
+    }
+
+    pub(super) fn from_stored(Stored { lengths, buckets, table }: Stored) -> Option<Self> {
+        let table = match table {
+            Some(table) => Some(super::distinct_words(table)?.into()),
+            None => None,
+        };
+        Some(Self { table, ..Self::of_lengths(&lengths, buckets).ok()? })
     }
 
     /// The share of the words' distinct n-grams that share their bucket with another.
     pub fn collision_rate(&self, words: &Words) -> f64 {
         // Hashes stand for the n-grams, whose bytes would outweigh the model.
         let mut ngrams: Vec<(u32, u32)> = Vec::new();
-        for word in words.iter() {
-            self.for_each(word, |ngram| {
-                let spelling = Key::new(0, "").with_bytes(ngram).bits() as u32;
-                ngrams.extend(self.bucket(ngram).map(|bucket| (bucket, spelling)));
+        ngrams.par_extend((0..words.len()).into_par_iter().flat_map_iter(|id| {
+            let mut own = Vec::new();
+            self.for_each_unit(words.get(id), |ngram, bucket| {
+                own.push((bucket, Key::new(0, "").with_bytes(ngram).bits() as u32))
             });
-        }
+            own
+        }));
         ngrams.par_sort_unstable();
         ngrams.dedup();
         let sharers = ngrams.chunk_by(|a, b| a.0 == b.0).map(<[_]>::len);
         sharers.filter(|&count| count > 1).sum::<usize>() as f64 / ngrams.len().max(1) as f64
     }
 
-    fn bucket(&self, ngram: &[u8]) -> Option<u32> {
+    pub(super) fn bucket(&self, ngram: &[u8]) -> Option<u32> {
         match &self.table {
             Some(table) => table.id(ngram).map(|id| id as u32),
             // FNV-1a, but with fastText's sign extension of each byte.
