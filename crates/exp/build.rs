@@ -36,7 +36,7 @@ fn examples() -> Result<String> {
 fn code(places: &[&str]) -> Result<String> {
     // These shape no model and no score, so an edit of a figure retrains nothing.
     let is_presentation = |entry: &walkdir::DirEntry| {
-        ["../exp/src/report", "../exp/src/results", "../exp/src/bin"]
+        ["../exp/src/report", "../exp/src/results", "../exp/src/command"]
             .iter()
             .any(|place| entry.path() == Path::new(place))
     };

@@ -17,7 +17,7 @@ impl LoadedModel {
             "a compressed model needs a size above 0 megabytes"
         );
         let small = Self::from(self.compressed(to_bytes(megabytes))?);
-        Ok(small.read_from(self))
+        Ok(small.protecting(self.inputs.clone()))
     }
 
     /// The same, written to `file`.

@@ -32,6 +32,7 @@ pub struct Lab {
     data: PathBuf,
     observer: Arc<dyn Fn(Event) + Send + Sync>,
     is_cancelled: Arc<AtomicBool>,
+    pub(crate) scorers: crate::own_scorers::OwnScorers,
 }
 
 fn folder_from_env(name: &str) -> Option<PathBuf> {
@@ -49,6 +50,7 @@ impl Default for Lab {
             data: folder_from_env("EXP_DATA").unwrap_or(user_data.join("subword-lab")),
             observer: Arc::new(|_| {}),
             is_cancelled: Arc::default(),
+            scorers: Default::default(),
         }
     }
 }

@@ -1,5 +1,5 @@
-//! The laboratory as a library: config, plan, trials, tables, report. The `exp` command is a thin
-//! layer over it, and nothing here prints.
+//! The laboratory as a library: config, plan, trials, tables, report. The `exp` command and the
+//! Python package are thin layers over it, and only [`command`] prints.
 //!
 //! ```
 //! use exp::{Config, Event, Lab};
@@ -29,6 +29,7 @@ mod error;
 
 mod build_info;
 mod catalogue;
+pub mod command;
 mod compress;
 mod config;
 mod data;
@@ -37,8 +38,11 @@ mod export;
 mod guard;
 mod inside;
 mod lab;
+mod lone;
 mod models;
+mod own_scorers;
 mod plan;
+mod queries;
 mod race;
 mod remedy;
 mod repeat;
@@ -58,7 +62,9 @@ pub use error::{Error, ErrorKind, Result};
 pub use export::{Format, export};
 pub use inside::{UnitMatches, unit_table};
 pub use lab::{Event, Lab};
+pub use lone::Texts;
 pub use models::{LoadedModel, model_file, open};
+pub use queries::Queries;
 pub use race::RaceOptions;
 pub use repeat::{Checked, Moved, Verification};
 pub use report::Report;

@@ -27,9 +27,10 @@ impl std::ops::Deref for LoadedModel {
 }
 
 impl LoadedModel {
-    /// The same, protecting the files that `source` came from.
-    pub(crate) fn read_from(self, source: &Self) -> Self {
-        Self { model: self.model, ..source.clone() }
+    /// The same, with more files that no export of it may overwrite.
+    pub(crate) fn protecting(mut self, inputs: impl IntoIterator<Item = PathBuf>) -> Self {
+        self.inputs.extend(inputs);
+        self
     }
 }
 

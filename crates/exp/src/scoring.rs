@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use embed_core::{Table, Words};
-use eval::{Paragraphs, Space};
+use eval::{Paragraphs, Space, UnknownWords};
 use serde::{Deserialize, Serialize};
 use subword::{InferSettings, Model};
 
@@ -67,26 +67,46 @@ impl Scoring {
         n_rows: usize,
         work: impl FnOnce(Space) -> Result<T>,
     ) -> Result<T> {
-        let order = model.frequency_order();
-        let reordered: Option<Words> =
-            order.as_ref().map(|order| order.iter().map(|&id| model.words().get(id)).collect());
-        let words = reordered.as_ref().unwrap_or(model.words());
-        let rows = match (self.vectors, order) {
+        work(self.space(model, &Ranking::of(model), &|word| model.vector(word), n_rows)?)
+    }
+
+    /// `vector` is that of the model. Only its first `n_rows` words can be neighbours.
+    pub(crate) fn space<'a>(
+        &'a self,
+        model: &'a Model,
+        ranking: &'a Ranking,
+        vector: UnknownWords<'a>,
+        n_rows: usize,
+    ) -> Result<Space<'a>> {
+        let words = ranking.0.as_ref().map_or(model.words(), |(_, words)| words);
+        let rows = match (self.vectors, &ranking.0) {
             (Scored::Input, None) => model.leading_vectors(n_rows)?,
             (Scored::Input, Some(_)) => {
                 model.vectors_of(&Vec::from_iter(words.iter().take(n_rows)))?
             }
             (Scored::Sum, None) => model.vectors_plus_outputs()?,
-            (Scored::Sum, Some(order)) => Table::from_view(
-                model.vectors_plus_outputs()?.view().select(ndarray::Axis(0), &order).view(),
+            (Scored::Sum, Some((order, _))) => Table::from_view(
+                model.vectors_plus_outputs()?.view().select(ndarray::Axis(0), order).view(),
             )?,
         };
-        let vector = |word: &[u8]| model.vector(word);
-        let unknown = model.segmenter().map(|_| &vector as _);
-        let space = Space::from_leading_rows(words, rows, Some(&vector), unknown, &self.settings)?;
-        work(match model.text_rules() {
+        let unknown = model.segmenter().map(|_| vector);
+        let space = Space::from_leading_rows(words, rows, Some(vector), unknown, &self.settings)?;
+        Ok(match model.text_rules() {
             Some(rules) => space.with_rules(rules),
             None => space,
         })
+    }
+}
+
+/// A model's ids and words by falling frequency, unless that is their own order.
+pub(crate) struct Ranking(Option<(Vec<usize>, Words)>);
+
+impl Ranking {
+    pub fn of(model: &Model) -> Self {
+        let with_words = |order: Vec<usize>| {
+            let words = order.iter().map(|&id| model.words().get(id)).collect();
+            (order, words)
+        };
+        Self(model.frequency_order().map(with_words))
     }
 }

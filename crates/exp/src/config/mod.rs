@@ -95,6 +95,31 @@ impl Config {
         })
     }
 
+    /// Sets all that a file with this content would. Its top keys may be dotted, and its paths
+    /// start from the working folder.
+    pub fn with_table(mut self, table: toml::Table) -> Result<Self> {
+        fn flatten(path: Vec<String>, value: Value, all: &mut Vec<Assignment>) {
+            match value {
+                Value::Table(table) if !table.is_empty() => {
+                    for (key, value) in table {
+                        flatten([path.clone(), vec![key]].concat(), value, all);
+                    }
+                }
+                value => all.push(Assignment {
+                    place: Place { name: path.join("."), ..Place::default() },
+                    path,
+                    value,
+                }),
+            }
+        }
+        let mut all = Vec::new();
+        for (key, value) in table {
+            flatten(key.split('.').map(str::to_owned).collect(), value, &mut all);
+        }
+        self.add_all(all, &mut Vec::new())?;
+        Ok(self)
+    }
+
     /// Sets each `KEY=VALUE`, as typed after `--set`.
     pub fn with_arguments(mut self, arguments: &[String]) -> Result<Self> {
         for argument in arguments {

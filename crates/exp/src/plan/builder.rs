@@ -167,6 +167,7 @@ impl Builder {
             fingerprint += &format!("{} {};", loaded.benchmark.name, loaded.hash);
         }
         fingerprint += &keys.study.select.is_empty().to_string();
+        fingerprint.extend(self.library.lab.scorers.names());
         if is_trained && keys.has_documents() && *keys.eval.self_retrieval > 0 {
             benchmarks.push(self.library.self_retrieval(corpus, *keys.eval.self_retrieval)?);
             fingerprint += &corpus.id;
@@ -178,6 +179,7 @@ impl Builder {
             scoring: settings::scoring(keys, &self.library.lab)?,
             benchmarks,
             every_epoch: *keys.eval.every_epoch,
+            own_scorers: self.library.lab.scorers.clone(),
             most_bytes: keys.compress.megabytes.given().map(crate::compress::to_bytes),
             fingerprint: fingerprint.clone(),
         });

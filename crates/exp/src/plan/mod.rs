@@ -89,6 +89,7 @@ pub struct Protocol {
     pub benchmarks: Vec<Arc<LoadedBenchmark>>,
 
     pub every_epoch: bool,
+    pub own_scorers: crate::own_scorers::OwnScorers,
     /// The size that the model is compressed to first.
     pub most_bytes: Option<u64>,
     fingerprint: String,
@@ -232,7 +233,10 @@ impl Plan {
         plot.metrics
             .iter()
             .try_for_each(|metric| check(&plot.metrics.setting, metric, &metrics))?;
-        for shown in plot.benchmarks.iter() {
+        let is_own = |shown: &&String| {
+            self.protocols().any(|protocol| protocol.own_scorers.could_give(shown))
+        };
+        for shown in plot.benchmarks.iter().filter(|shown| !is_own(shown)) {
             let is_whole_of =
                 |name: &&&str| shown.strip_prefix(**name).is_some_and(|rest| rest.starts_with('/'));
             let whole = names.iter().find(is_whole_of).map_or(shown.as_str(), |name| name);

@@ -16,11 +16,13 @@ pub fn has_empty_ngram_range(keys: &Keys) -> bool {
     keys.has_ngrams() && (1..*keys.subword.minn).contains(&keys.subword.maxn)
 }
 
+/// The keys, with this one given the value unless it is set.
+pub fn fill<T: KeyType>(keys: Keys, key: &Keyed<T>, value: T) -> Keys {
+    if key.is_set() { keys } else { keys.with(key, value) }
+}
+
 /// The keys, with those that a starting model gives filled in.
 pub fn inherit(keys: &Keys, init: &Model) -> Keys {
-    fn fill<T: KeyType>(keys: Keys, key: &Keyed<T>, value: T) -> Keys {
-        if key.is_set() { keys } else { keys.with(key, value) }
-    }
     let subword = &keys.subword;
     let mut filled = fill(keys.clone(), &keys.model.dim, init.dim());
     if let Some(segmenter) = init.trainable_segmenter() {

@@ -8,7 +8,7 @@ use crate::data::{Reference, Source};
 use crate::models::model_file;
 use crate::plan::{Plan, Trial};
 use crate::results::provenance::{self, Provenance};
-use crate::tables::{CONFIG_FILE, RunRow, Tables};
+use crate::tables::{CONFIG_FILE, Measure, RunRow, Tables};
 use crate::{Lab, Result, catalogue};
 
 /// Where the data of a results folder is now.
@@ -41,7 +41,13 @@ impl Provenance {
 
 impl Record {
     pub fn read(folder: &Path, moved: &Moved, lab: &Lab) -> Result<Self> {
-        let (provenance, tables) = (Provenance::read(folder)?, Tables::read(folder)?);
+        let (provenance, mut tables) = (Provenance::read(folder)?, Tables::read(folder)?);
+        let n_scores = tables.scores.len();
+        tables.scores.retain(|row| row.score.metric != Measure::OF_OWN_SCORER);
+        tables.summary.retain(|row| row.measure.metric != Measure::OF_OWN_SCORER);
+        if tables.scores.len() < n_scores {
+            lab.notice("The scores of the study's own scorers are not checked, since a folder holds no code.");
+        }
         let is_recorded = |name: &str, path: &Path| {
             // A folder is a MODEL, or else data.
             let file = model_file(path).unwrap_or(path.to_owned());
@@ -59,6 +65,8 @@ impl Record {
                 }
             });
         }
+        // Nothing is drawn, and the choice may name an own scorer.
+        config.set(config.keys().plot.benchmarks.name(), Vec::<String>::new())?;
         let mut found: HashMap<String, String> = HashMap::new();
         config.respell_paths(&mut |typed, from| {
             let find = || {

@@ -101,7 +101,11 @@ fn migrate(tables: &mut Tables) {
 
 /// What some rows of one measure rest on, such as `164 shared of 350 items`.
 pub fn items_text<'a>(bases: impl IntoIterator<Item = &'a Basis>) -> String {
-    let bases: Vec<&Basis> = bases.into_iter().filter(|basis| basis.items > Some(0)).collect();
+    let mut bases = Vec::from_iter(bases);
+    if bases.iter().any(|basis| basis.is(Basis::NO_ITEMS)) {
+        return "the study’s own measure".into();
+    }
+    bases.retain(|basis| basis.items > Some(0));
     let Some(&first) = bases.first() else { return "no items".into() };
     let [items, total] = [first.items, first.total].map(|count| count_text(count.unwrap_or(0)));
     if bases.iter().any(|basis| basis.is(Basis::OWN)) {

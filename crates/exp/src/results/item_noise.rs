@@ -60,6 +60,9 @@ impl ItemNoise {
     }
 
     pub fn variance_of_difference(&self, points: [usize; 2], measure: &Measure) -> Option<f64> {
+        if measure.metric == Measure::OF_OWN_SCORER {
+            return Some(0.0);
+        }
         let [own, other] = points.map(|point| self.places.get(&(point, measure.clone())));
         let (&[own, at], &[other, theirs]) = (own?, other?);
         self.settings[own].variance_against(at, &self.settings[other], theirs)

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::Results;
 use super::field::Field;
 use super::item_noise::ItemNoise;
 use super::statistics::{Estimate, estimate, holm, p_over_seeds_and_items};
+use super::{Finished, Results};
 use crate::Result;
 use crate::config::Items;
 use crate::tables::{
@@ -107,7 +107,8 @@ impl Results<'_> {
     pub(super) fn add_comparisons(&self, fields: &[Field], tables: &mut Tables) -> Result<()> {
         let items = self.plan.items();
         let other = if items == Items::Shared { Items::All } else { Items::Shared };
-        let main = values(fields.iter(), items)?;
+        let mut main = values(fields.iter(), items)?;
+        self.add_own_scores(&mut main);
         let beside = values(fields.iter().filter(|field| field.is_uneven), other)?;
         let (noise, none) = (ItemNoise::new(fields, items)?, ItemNoise::default());
         (tables.summary, tables.summary_beside) =
@@ -116,6 +117,25 @@ impl Results<'_> {
             (self.differences(&main, &noise), self.differences(&beside, &none));
         tables.shared = shared_rows(&tables.summary, &tables.summary_beside);
         Ok(())
+    }
+
+    fn add_own_scores(&self, values: &mut Values) {
+        let basis = Basis {
+            items: None,
+            total: None,
+            compared_on: Some(Basis::NO_ITEMS.into()),
+            version: None,
+        };
+        for Finished { trial, scored, .. } in &self.trials {
+            for score in scored.scores.iter().filter(|score| score.metric == Measure::OF_OWN_SCORER)
+            {
+                let (by_seed, _) = values
+                    .entry((trial.point, Measure::of(score)))
+                    .or_insert_with(|| (BySeed::new(), basis.clone()));
+                by_seed.extend(score.value.map(|value| (trial.seed, value)));
+            }
+        }
+        values.sort_by_key(|(point, _), _| *point);
     }
 
     fn summary(&self, values: &Values, noise: &ItemNoise) -> Vec<SummaryRow> {

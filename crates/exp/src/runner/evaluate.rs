@@ -49,16 +49,22 @@ fn neighbours(model: &Model, space: &Space) -> Result<Vec<Vec<u32>>> {
 }
 
 pub fn evaluate(model: &Model, protocol: &Protocol) -> Result<(Outcomes, EvaluationRecord)> {
-    let Protocol { scoring, benchmarks, .. } = protocol;
     let small = compressed(model, protocol)?;
     let model = small.as_ref().unwrap_or(model);
-    let record = EvaluationRecord { size: Some(model.size()), ..Default::default() };
+    let (outcomes, mut record) = on_benchmarks(model, protocol)?;
+    protocol.own_scorers.score(model, &mut record.scores)?;
+    Ok((outcomes, EvaluationRecord { size: Some(model.size()), ..record }))
+}
+
+fn on_benchmarks(model: &Model, protocol: &Protocol) -> Result<(Outcomes, EvaluationRecord)> {
+    let Protocol { scoring, benchmarks, .. } = protocol;
     if benchmarks.is_empty() {
-        return Ok((Vec::new(), record));
+        return Ok(Default::default());
     }
     scoring.with_benchmark_space(model, benchmarks, |space| {
         let outcomes = answer_all(space, protocol)?;
-        let mut record = EvaluationRecord { neighbours: neighbours(model, space)?, ..record };
+        let mut record =
+            EvaluationRecord { neighbours: neighbours(model, space)?, ..Default::default() };
         for (loaded, outcomes) in benchmarks.iter().zip(&outcomes) {
             record.scores.extend(eval::scores(&loaded.benchmark, outcomes, &scoring.settings));
             let flags: Vec<u8> =

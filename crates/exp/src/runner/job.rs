@@ -151,9 +151,12 @@ impl Runner<'_> {
                 Err(error) => return Err(error),
             };
             fault = fault.or(scored.error.clone());
+            let stamp = evaluation.protocol.own_scorers.stamp.clone();
             let (maker, model_hash) = (Maker::scorer(), model.hash().to_owned());
-            self.store
-                .put_record(&evaluation.id, &EvaluationRecord { maker, model_hash, ..scored })?;
+            self.store.put_record(
+                &evaluation.id,
+                &EvaluationRecord { maker, model_hash, stamp, ..scored },
+            )?;
         }
         Ok(fault)
     }

@@ -18,6 +18,7 @@ use crate::{Error, ErrorKind, Lab, Result};
 use progress::RunProgress;
 use resources::{Corpora, Need, available_memory, size_text};
 use store::Store;
+pub use train::cautions;
 
 pub struct Runner<'a> {
     pub lab: &'a Lab,
@@ -39,6 +40,18 @@ pub struct Pending<'a> {
     pub needs: Vec<Need>,
     /// How many repeatable jobs run at once. Whole trials scale better than the threads of one.
     pub n_at_once: usize,
+}
+
+/// Returns the bytes that are free, unless the job needs more.
+pub fn check_memory(job: &Job, needed: u64) -> Result<u64> {
+    let available = available_memory();
+    if needed <= available {
+        return Ok(available);
+    }
+    let [needed, available] = [needed, available].map(size_text);
+    let problem = format!("the trial {} needs about {needed}, and {available} is free", job.title);
+    Err(Error::new(ErrorKind::OutOfMemory, problem)
+        .with_remedy("lower model.dim or vocab.max_size, or raise vocab.min_count"))
 }
 
 impl Pending<'_> {
@@ -76,14 +89,7 @@ impl<'a> Runner<'a> {
         else {
             return Ok(Pending { wanted, needs, n_at_once: 1 });
         };
-        let available = available_memory();
-        if most > available {
-            let [most, available] = [most, available].map(size_text);
-            let problem =
-                format!("the trial {} needs about {most}, and {available} is free", job.title);
-            return Err(Error::new(ErrorKind::OutOfMemory, problem)
-                .with_remedy("lower model.dim or vocab.max_size, or raise vocab.min_count"));
-        }
+        let available = check_memory(job, most)?;
         let n_repeatable = jobs.iter().filter(|job| job.is_repeatable()).count();
         let n_at_once =
             rayon::current_num_threads().min(n_repeatable.max(1)).min((available / most) as usize);

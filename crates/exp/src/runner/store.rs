@@ -66,6 +66,8 @@ pub struct EvaluationRecord {
     pub scores: Vec<Score>,
     /// Of the model as it was scored.
     pub size: Option<subword::Size>,
+    /// That of the program's own scorers, if it had any.
+    pub stamp: Option<String>,
     /// How many words analogies could answer with, and a hash of which.
     pub candidates: Option<(usize, String)>,
     /// For each benchmark, a hash of which items were answered.
@@ -179,8 +181,10 @@ impl Store {
     /// Only if it was made from the model that `job` records.
     pub fn evaluation(&self, job: &JobRecord, evaluation: &Evaluation) -> Option<EvaluationRecord> {
         let record: EvaluationRecord = self.record(&evaluation.id)?;
-        (job.model_hash.as_ref() == Some(&record.model_hash) && self.accepts(&record.maker))
-            .then_some(record)
+        (job.model_hash.as_ref() == Some(&record.model_hash)
+            && record.stamp == evaluation.protocol.own_scorers.stamp
+            && self.accepts(&record.maker))
+        .then_some(record)
     }
 
     /// Keeps the outcome of every item, for comparisons: at the end, or after an epoch.

@@ -107,17 +107,8 @@ impl Runner<'_> {
         let watching =
             watching.map(|evaluation| format!("{} {SCORER_CODE}", evaluation.id)).collect();
         let fresh = SoFar { maker: Maker::trainer(), seconds, watching };
-        if let Some(caution) = unmatched_locks(&settings.locks, training.model())? {
+        for caution in cautions(&training, settings)? {
             self.lab.notice(format!("{}: {caution}", job.title));
-        }
-        if let Some([words, tokens]) =
-            training.listed_shares().map(|shares| shares.map(|share| 100.0 * share))
-        {
-            self.lab.notice(format!("{}: subword.file lists {words:.1}% of the vocabulary and {tokens:.1}% of its tokens; the other words have only their own rows.", job.title));
-        }
-        let (asked, taken) = (settings.train.lanes, training.schedule().lanes);
-        if taken < asked {
-            self.lab.notice(format!("{}: {asked} lanes would be unstable at this rate and with these subwords, so it takes {taken}.", job.title));
         }
         self.score_epoch(job, training.model(), 0, faults)?;
 
@@ -159,6 +150,23 @@ impl Runner<'_> {
         }
         Ok(())
     }
+}
+
+/// Where a run that is about to start differs from what its settings might suggest.
+pub fn cautions(training: &Training, settings: &ModelSettings) -> Result<Vec<String>> {
+    let mut cautions = Vec::from_iter(unmatched_locks(&settings.locks, training.model())?);
+    if let Some([words, tokens]) =
+        training.listed_shares().map(|shares| shares.map(|share| 100.0 * share))
+    {
+        cautions.push(format!("subword.file lists {words:.1}% of the vocabulary and {tokens:.1}% of its tokens; the other words have only their own rows."));
+    }
+    let (asked, taken) = (settings.train.lanes, training.schedule().lanes);
+    if taken < asked {
+        cautions.push(format!(
+            "{asked} lanes would be unstable with these settings, so it takes {taken}."
+        ));
+    }
+    Ok(cautions)
 }
 
 /// A misspelt word is not locked, so it is reported. A file in which nothing matches is the wrong one.

@@ -104,6 +104,9 @@ struct Whole<'a> {
 
 /// A sentence for each benchmark whose score should not be taken at face value.
 pub fn cautions(scores: &[&Score]) -> Vec<String> {
+    let scores: &[&Score] = &Vec::from_iter(
+        scores.iter().copied().filter(|score| score.metric != super::Measure::OF_OWN_SCORER),
+    );
     let main = MainMetrics::new(scores.iter().copied());
     let mut by_benchmark: IndexMap<&str, Vec<Whole>> = IndexMap::new();
     for score in scores.iter().filter(|score| main.has(&score.benchmark, &score.metric)) {

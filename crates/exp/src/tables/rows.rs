@@ -207,6 +207,9 @@ impl Measure {
     /// The section that is a whole benchmark.
     pub const WHOLE: &str = eval::section::WHOLE;
 
+    /// The metric of the numbers from [`crate::Lab::with_scorer`], which have no items.
+    pub const OF_OWN_SCORER: &str = "value";
+
     pub fn of(score: &Score) -> Self {
         let Score { benchmark, section, metric, .. } = score.clone();
         Self { benchmark, section, metric }
@@ -231,6 +234,7 @@ pub const SIGNIFICANCE: f64 = 0.05;
 impl Basis {
     pub const SHARED: &str = "shared";
     pub const ALL: &str = "all";
+    pub const NO_ITEMS: &str = "own scorer";
     pub const OWN: &str = "own (not comparable)";
 
     pub fn is(&self, rule: &str) -> bool {

@@ -232,7 +232,7 @@ fn every_key_of_a_trial_changes_its_results() {
     }
     let reference = lab.ok("keys");
     let of_a_trial = |name: &&str| {
-        ["corpus.", "synthetic.", "vocab.", "model.", "subword.", "train.", "locks.", "eval."]
+        ["corpus.", "synthetic.", "vocab.", "model.", "subword.", "train.", "locks.", "eval.", "compress."]
             .iter()
             .any(|section| name.starts_with(section))
     };

@@ -67,7 +67,7 @@ fn units_can_be_listed_matched_and_asked_for() {
     assert!(lab.ok("nn m 'ngram:<wal' -k 2").starts_with("walk"));
     assert_says(&lab.fails("nn m ngram:zzz"), &["no unit `zzz`"]);
     assert_says(&lab.ok("subwords m walked talked --out figures"), &["1.0000"]);
-    assert_says(&lab.read("figures/units-walked-talked.svg"), &["ked&gt;"]);
+    assert_says(&lab.read("figures/units-walked-talked.svg"), &["&lt;wal"]);
 
     lab.write("compared.csv", lab.ok("compare m m.bin walks walked --csv"));
     assert_eq!(lab.column("compared.csv", "first_count"), ["192", ""]);

@@ -2,13 +2,13 @@
 //! matter most build all others. Both are quantised, and the output rows are dropped.
 
 mod quantiser;
-mod units;
+
 
 use std::sync::Arc;
 
-use embed_core::kernel::InstructionSet;
+use embed_core::kernel::{InstructionSet, dot};
 use embed_core::{Table, Words};
-use rayon::prelude::*;
+use hashbrown::HashMap; use rayon::prelude::*;
 
 use crate::formats::n_bytes_beside_codes;
 use crate::matrix::{Matrix, Rest};
@@ -16,14 +16,14 @@ use crate::model::{BucketRows, check_finite};
 use crate::{Error, Model, Result};
 pub(crate) use quantiser::{Codebook, Coded};
 
-/// Units are chosen for, and fitted to, this many of the most frequent words.
-const MOST_FITTED_WORDS: usize = 300_000;
+/// Units are chosen for this many of the most frequent words.
+const MOST_WEIGHED_WORDS: usize = 300_000;
 /// A row gets finer codes only once this many words fit with them.
 const WANTED_WORDS: usize = 50_000;
 /// From the finest code to the coarsest.
 const NUMBERS_PER_BYTE: [usize; 4] = [1, 2, 3, 4];
 /// Units kept for each word that is kept.
-const UNITS_PER_WORD: f64 = 0.7;
+const UNITS_PER_WORD: f64 = 0.4;
 
 /// The words by falling frequency, and the units by falling weight.
 struct Candidates<'a> {
@@ -36,8 +36,23 @@ struct Candidates<'a> {
 /// A model that has the leading candidates, but no rows yet.
 struct Outline {
     model: Model,
-    /// In rising order: as the large model numbers them, and as this one does.
-    buckets: [Vec<u32>; 2],
+    /// Those of its units in the large model, in rising order.
+buckets: Vec<u32>,
+}
+
+/// The buckets of these words, from the one that adds most length to their vectors. Every word
+/// counts alike, since rare words are the best guide to unknown ones.
+fn ranked_buckets(model: &Model, words: &[&[u8]]) -> Vec<u32> {
+let buckets: Vec<Vec<u32>> = words.par_iter().map(|word| model.inputs.buckets(word)).collect();
+let mut shares: HashMap<u32, f32> = HashMap::new();
+for buckets in &buckets { buckets.iter().for_each(|&bucket| *shares.entry(bucket).or_default() += (buckets.len() as f32).recip()); }
+let weigh = |(bucket, share): (u32, f32)| {
+let row = model.inputs.matrix.row(model.bucket_rows.get(bucket)?);
+Some((share * dot(&row, &row).sqrt(), bucket))
+};
+let mut weighed: Vec<(f32, u32)> = Vec::from_iter(shares).into_par_iter().filter_map(weigh).collect();
+weighed.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+weighed.into_iter().map(|(_, bucket)| bucket).collect()
 }
 
 impl Candidates<'_> {
@@ -48,7 +63,7 @@ impl Candidates<'_> {
         let mut old_buckets = self.buckets[..self
             .buckets
             .len()
-            .min((size as f64 * units::xx("XU", UNITS_PER_WORD)).ceil() as usize)]
+            .min((size as f64 * UNITS_PER_WORD).ceil() as usize)]
             .to_vec();
         old_buckets.sort_unstable();
         let (segmenter, buckets) =
@@ -69,21 +84,18 @@ impl Candidates<'_> {
             ..Model::of_rows(words, Table::zeros(0, self.model.dim())?.into())?
         };
         model.inputs.segmenter = segmenter;
-        Ok(Outline { model, buckets: [old_buckets, buckets] })
+        Ok(Outline { model, buckets: old_buckets })
     }
 
     fn n_bytes(&self, size: usize, n_parts: usize) -> Result<u64> {
         let Outline { model, buckets } = self.outline(size)?;
         let codebook = Codebook::blank(model.dim(), n_parts);
-        let n_rows = model.words.len() + buckets[0].len();
+        let n_rows = model.words.len() + buckets.len();
         Ok(n_bytes_beside_codes(&model, &codebook) + (n_rows * codebook.code_bytes()) as u64)
     }
 
     fn n_parts(&self, most_bytes: u64) -> Result<usize> {
         let n_parts = NUMBERS_PER_BYTE.map(|n_numbers| self.model.dim().div_ceil(n_numbers));
-        if units::xx("XQ", 0.0) > 0.0 {
-            return Ok(units::xx("XQ", 0.0) as usize);
-        }
         for n_parts in n_parts {
             if self.n_bytes(WANTED_WORDS.min(self.ids.len()), n_parts)? <= most_bytes {
                 return Ok(n_parts);
@@ -119,44 +131,24 @@ impl Model {
     pub fn compressed(&self, most_bytes: u64) -> Result<Self> {
         let ids = self.frequency_order().unwrap_or_else(|| (0..self.words.len()).collect());
         let words: Vec<&[u8]> = ids.iter().map(|&id| &**self.words.get(id)).collect();
-        let n_fitted = words.len().min(MOST_FITTED_WORDS);
+        
         let candidates = Candidates {
             model: self,
-            buckets: units::ranked(self, &words[..n_fitted]),
+            buckets: ranked_buckets(self, &words[..words.len().min(MOST_WEIGHED_WORDS)]),
             ids,
             words,
         };
         let n_parts = candidates.n_parts(most_bytes)?;
-        let Outline { mut model, buckets: [old_buckets, buckets] } =
-            candidates.outline(candidates.size(most_bytes, n_parts)?)?;
+        let Outline { mut model, buckets } = candidates.outline(candidates.size(most_bytes, n_parts)?)?;
 
         let n_words = model.words.len();
-        let vectors = self.vectors_of(&candidates.words[..n_words.max(n_fitted)])?;
-        let mut unit_rows = Table::zeros(buckets.len(), self.dim())?;
-        let copy_row = |(row, &bucket): (&mut [f32], &u32)| {
-            self.inputs.add_bucket(bucket, self.bucket_rows.get(bucket), row)
-        };
-        unit_rows.par_rows_mut().zip(&old_buckets).for_each(copy_row);
-        check_finite(&unit_rows)?;
-        if let Some(segmenter) = model.segmenter() {
-            units::refit(
-                segmenter,
-                &buckets,
-                &mut unit_rows,
-                &candidates.words[..n_fitted],
-                &vectors,
-            )?;
-        }
-
         let mut rows = Table::zeros(n_words + buckets.len(), self.dim())?;
-        rows.par_rows_mut().enumerate().for_each(|(at, row)| {
-            row.copy_from_slice(if at < n_words {
-                vectors.row(at)
-            } else {
-                unit_rows.row(at - n_words)
-            });
-        });
-        let rest = Rest::Coded(Coded::encode(InstructionSet::from_env()?, rows, n_parts));
+rows.par_rows_mut().enumerate().for_each(|(at, row)| match at.checked_sub(n_words) {
+None => _ = self.compose(candidates.words[at], Some(candidates.ids[at]), row),
+Some(unit) => self.inputs.add_bucket(buckets[unit], self.bucket_rows.get(buckets[unit]), row),
+});
+check_finite(&rows)?;
+let rest = Rest::Coded(Coded::encode(InstructionSet::from_env()?, rows, n_parts));
         model.inputs.matrix = Arc::new(Matrix { own: Table::zeros(0, self.dim())?, rest });
         Ok(model)
     }

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use embed_core::{SentenceTrainer, TrainSettings, Vocabulary, Words};
 
+use rayon::prelude::*;
+
 use super::layout::Layout;
 use super::start::Start;
 use super::{Locks, ModelSettings, own_tables};
@@ -64,8 +66,25 @@ impl Learner {
         let id = |word| self.model.words.id(word).map(|id| id as u32);
         let sentences: Vec<Vec<_>> =
             sentences.iter().map(|words| words.iter().map(id).collect()).collect();
+        self.train_ids(&sentences, rate)
+    }
+
+    /// The same for texts, which are read as the model's training text was.
+    pub fn train_texts(&mut self, texts: &[impl AsRef<[u8]> + Sync], rate: f64) -> Result<usize> {
+        let spellings = self.model.spellings();
+        let ids = |text: &_| {
+            let mut ids = Vec::new();
+            spellings.rules().for_each_word(AsRef::as_ref(text), |word| {
+                ids.push(self.model.words.id(word).map(|id| id as u32))
+            });
+            ids
+        };
+        self.train_ids(&texts.par_iter().map(ids).collect::<Vec<_>>(), rate)
+    }
+
+    fn train_ids(&mut self, sentences: &[Vec<Option<u32>>], rate: f64) -> Result<usize> {
         let [input, output] = own_tables(&mut self.model);
-        Ok(self.trainer.train(&sentences, rate, input, output)?)
+        Ok(self.trainer.train(sentences, rate, input, output)?)
     }
 
     /// A clone of it keeps the state that it was taken in.

@@ -3,8 +3,10 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use exp::tables::Sheet;
-use exp::{Config, Lab, Preview, Report, Result, Shard, Study, bail, ensure, quoted};
+use super::Invocation;
+
+use crate::tables::Sheet;
+use crate::{Config, Lab, Preview, Report, Result, Shard, Study, quoted};
 
 /// Longer tables are cut on the terminal.
 const MOST_ROWS: usize = 100;
@@ -39,16 +41,6 @@ fn shard(text: &str) -> Result<Shard, &'static str> {
         .ok_or("expected I/N with I at most N, as in 3/8")
 }
 
-/// How the user starts this program.
-pub fn own_name() -> String {
-    // Whoever came through cargo has no `exp` on their path.
-    if std::env::var("CARGO_PKG_NAME").is_ok_and(|package| package == "exp") {
-        "cargo run -q -p exp --".into()
-    } else {
-        quoted(std::env::args_os().next().unwrap_or("exp".into()))
-    }
-}
-
 pub fn results_folder(file: &Path, out: Option<PathBuf>) -> PathBuf {
     out.unwrap_or_else(|| Path::new("results").join(file.file_stem().unwrap_or_default()))
 }
@@ -71,7 +63,7 @@ impl Run {
             || self.shard.is_some()
     }
 
-    pub fn run(self, lab: &Lab, out: &mut dyn Write) -> Result<()> {
+    pub(super) fn run(self, exp: &Invocation, lab: &Lab, out: &mut dyn Write) -> Result<()> {
         let config = self.config.unwrap_or_default();
         let (study, folder) = (plan(lab, &config, &self.set)?, results_folder(&config, self.out));
         let shard = self.shard.unwrap_or(Shard::WHOLE);
@@ -87,7 +79,7 @@ impl Run {
             )?;
         }
         if let Some(report) = outcome.report {
-            conclude(report, &folder, out)?;
+            conclude(exp, report, &folder, out)?;
         }
         match outcome.failures.first() {
             None => Ok(()),
@@ -137,15 +129,15 @@ fn describe(preview: Preview, out: &mut dyn Write) -> Result<()> {
     )?)
 }
 
-fn conclude(report: Report, folder: &Path, out: &mut dyn Write) -> Result<()> {
+fn conclude(exp: &Invocation, report: Report, folder: &Path, out: &mut dyn Write) -> Result<()> {
     report
         .headlines
         .into_iter()
         .try_for_each(|sheet| print_cut(sheet, report.tables.columns.len(), out))?;
     report.notes.iter().try_for_each(|note| writeln!(out, "{note}\n"))?;
     writeln!(out, "Tables, figures and report.html are in {}. Next:", folder.display())?;
-    let (exp, dir) = (own_name(), quoted(folder));
-    if let Some(word) = exp::model_file(folder).ok().and_then(|file| sample_word(&file)) {
+    let (exp, dir) = (exp.name(), quoted(folder));
+    if let Some(word) = crate::model_file(folder).ok().and_then(|file| sample_word(&file)) {
         writeln!(out, "  {exp} nn {dir} {}", quoted(word))?;
         writeln!(out, "  {exp} export {dir} {}", quoted(folder.join("vectors.vec")))?;
     }
@@ -154,8 +146,16 @@ fn conclude(report: Report, folder: &Path, out: &mut dyn Write) -> Result<()> {
 
 /// A common word of the model that is not just a function word.
 fn sample_word(file: &Path) -> Option<String> {
-    let model = subword::Peek::open(file).ok()??;
-    let words: Vec<&[u8]> = (0..1000).map_while(|rank| model.word(rank)).collect();
+    let words: Vec<Vec<u8>> = match subword::Peek::open(file).ok()? {
+        Some(peek) => (0..1000).map_while(|rank| Some(peek.word(rank)?.to_vec())).collect(),
+        None => subword::Model::open(file)
+            .ok()?
+            .words()
+            .iter()
+            .take(1000)
+            .map(|word| word.to_vec())
+            .collect(),
+    };
     let texts = words[words.len() / 5..].iter().filter_map(|word| str::from_utf8(word).ok());
     texts.map(str::to_owned).find(|word| word.chars().all(char::is_alphanumeric))
 }
@@ -175,11 +175,10 @@ pub struct Slurm {
 }
 
 impl Slurm {
-    pub fn run(self, lab: &Lab, out: &mut dyn Write) -> Result<()> {
+    pub(super) fn run(self, exp: &Invocation, lab: &Lab, out: &mut dyn Write) -> Result<()> {
         // Planning here also downloads the data, which compute nodes often cannot.
         let study = plan(lab, &self.config, &self.set)?;
-        let jobs =
-            study.for_slurm(&results_folder(&self.config, self.out), &std::env::current_exe()?)?;
+        let jobs = study.for_slurm(&results_folder(&self.config, self.out), exp.program)?;
         if self.dry_run {
             let line =
                 |arguments: Vec<String>| arguments.iter().map(quoted).collect::<Vec<_>>().join(" ");

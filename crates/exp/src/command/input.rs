@@ -3,9 +3,9 @@
 use std::io::{Read, Write};
 use std::path::Path;
 
+use crate::Result;
 use bstr::ByteSlice;
 use embed_core::{Error, files};
-use exp::Result;
 
 pub const NO_VECTOR: &str =
     "has no vector: it is not in the vocabulary, and has no subwords to be built from";

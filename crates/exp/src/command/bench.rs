@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use exp::{Lab, RaceOptions, Result};
+use crate::{Lab, RaceOptions, Result};
 
 #[derive(clap::Args)]
 pub struct Bench {
@@ -32,12 +32,12 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn run(self, lab: &Lab, out: &mut dyn Write) -> Result<()> {
+    pub(super) fn run(self, exp: &super::Invocation, lab: &Lab, out: &mut dyn Write) -> Result<()> {
         let summary = lab.race(&RaceOptions {
-            out: crate::run::results_folder(&self.file, self.out),
+            out: super::run::results_folder(&self.file, self.out),
             file: self.file,
             corpus: self.corpus,
-            program: std::env::current_exe()?,
+            program: exp.program.into(),
             peers: self.peer,
             defaults: self.set,
             cases: self.case,

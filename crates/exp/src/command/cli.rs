@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use crate::tables::Sheet;
+use crate::{Config, Format, Lab, Result, quoted};
 use clap::{CommandFactory, Parser, Subcommand};
 use embed_core::kernel::InstructionSet;
-use exp::tables::Sheet;
-use exp::{Config, Format, Lab, Result, bail, quoted};
 
-use crate::terminal::Terminal;
-use crate::{bench, evaluate, inspect, nearest, repeat, run, vectors};
+use super::terminal::Terminal;
+use super::{Invocation, bench, evaluate, inspect, nearest, repeat, run, vectors};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,7 +33,7 @@ Environment:
 
 /// Train word embeddings, score them, and run ablation studies that repeat to the bit.
 #[derive(Parser)]
-#[command(version, after_help = EXAMPLES, arg_required_else_help = true, subcommand_negates_reqs = true)]
+#[command(name = "exp", version, after_help = EXAMPLES, arg_required_else_help = true, subcommand_negates_reqs = true)]
 pub struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -131,36 +131,36 @@ enum Command {
 }
 
 impl Cli {
-    pub fn run(self, out: &mut dyn Write) -> Result<()> {
+    pub(super) fn run(self, exp: &Invocation, out: &mut dyn Write) -> Result<()> {
         InstructionSet::from_env()?;
         let n_threads = self.threads.map_or(0, usize::from);
         rayon::ThreadPoolBuilder::new().num_threads(n_threads).build_global()?;
         let terminal = Terminal::default();
         let lab = &Lab::default().with_observer(move |event| terminal.show(event));
         match self.command {
-            None => self.run.run(lab, out),
+            None => self.run.run(exp, lab, out),
             Some(_) if self.run.is_given() => bail!("a command's own options go after its name"),
-            Some(command) => command.run(lab, out),
+            Some(command) => command.run(exp, lab, out),
         }
     }
 }
 
 impl Command {
-    fn run(self, lab: &Lab, out: &mut dyn Write) -> Result<()> {
+    fn run(self, exp: &Invocation, lab: &Lab, out: &mut dyn Write) -> Result<()> {
         match self {
-            Self::Init { dir } => init(lab, &dir, out),
+            Self::Init { dir } => init(exp, lab, &dir, out),
             Self::Text { config, set } => {
                 Ok(lab.corpus(&Config::load(&config)?.with_arguments(&set)?)?.write_text(out)?)
             }
             Self::Fetch { configs, set } => fetch(lab, &configs, &set, out),
             Self::Eval(command) => command.run(lab, out),
             Self::Export { model, file, format } => {
-                let written = exp::export(&exp::open(&model)?, &file, format)?;
+                let written = crate::export(&crate::open(&model)?, &file, format)?;
                 written.iter().for_each(|file| say!("Wrote {}", file.display()));
                 Ok(())
             }
             Self::Compress { model, file, megabytes } => {
-                let model = exp::open(&model)?;
+                let model = crate::open(&model)?;
                 let small = model.compress_into(&file, megabytes)?;
                 let (size, n_words) = (small.size(), small.words().len());
                 say!(
@@ -177,7 +177,7 @@ impl Command {
             Self::Infer(command) => command.run(out),
             Self::Nn(command) => command.run::<1>(lab, out),
             Self::Analogy(command) => command.run::<3>(lab, out),
-            Self::Info { model } => inspect::info(&exp::open(&model)?, out),
+            Self::Info { model } => inspect::info(&crate::open(&model)?, out),
             Self::Compare(command) => command.run(lab, out),
             Self::Report { dirs, set, out: folder } => {
                 let folder = report(lab, &dirs, &set, folder)?;
@@ -185,11 +185,11 @@ impl Command {
             }
             Self::Verify(command) => command.run(lab, out),
             Self::Rebuild(command) => command.run(lab, out),
-            Self::Slurm(command) => command.run(lab, out),
-            Self::Bench(command) => command.run(lab, out),
+            Self::Slurm(command) => command.run(exp, lab, out),
+            Self::Bench(command) => command.run(exp, lab, out),
             Self::Data => list_data(lab, out),
-            Self::Keys => Ok(write!(out, "{}", exp::reference())?),
-            Self::Schema => Ok(write!(out, "{}", exp::schema())?),
+            Self::Keys => Ok(write!(out, "{}", crate::reference())?),
+            Self::Schema => Ok(write!(out, "{}", crate::schema())?),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "exp", &mut script);
@@ -199,9 +199,9 @@ impl Command {
     }
 }
 
-fn init(lab: &Lab, dir: &Path, out: &mut dyn Write) -> Result<()> {
+fn init(exp: &Invocation, lab: &Lab, dir: &Path, out: &mut dyn Write) -> Result<()> {
     lab.write_examples(dir)?;
-    let (exp, first) = (run::own_name(), quoted(dir.join("configs").join("sg_ns.toml")));
+    let (exp, first) = (exp.name(), quoted(dir.join("configs").join("sg_ns.toml")));
     Ok(writeln!(out, "The examples are in configs and experiments. Next:\n  {exp} {first}")?)
 }
 

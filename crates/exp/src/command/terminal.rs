@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use exp::Event;
+use crate::Event;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 const TICKS: f64 = 100_000.0;

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use exp::tables::Sheet;
-use exp::{Checked, Lab, Moved, Result, ensure};
+use crate::tables::Sheet;
+use crate::{Checked, Lab, Moved, Result};
 
 #[derive(clap::Args)]
 struct Whereabouts {

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use exp::tables::Sheet;
-use exp::{Config, Lab, LoadedModel, Reach, Result, UnitMatches, ensure, open};
+use crate::tables::Sheet;
+use crate::{Config, Lab, LoadedModel, Reach, Result, UnitMatches, open};
 use subword::Segmenter;
 
 #[derive(clap::Args)]
@@ -104,7 +104,7 @@ impl Subwords {
         ensure!(self.out.is_none() || self.other.is_some(), "a figure needs two words");
         let model = open(&self.model)?;
         let Some(other) = &self.other else {
-            return self.print(Sheet::of(&exp::unit_table(&model, &self.word)?, &[]), out);
+            return self.print(Sheet::of(&crate::unit_table(&model, &self.word)?, &[]), out);
         };
         let matches = UnitMatches::new(&model, [&self.word, other])?;
         if let Some(folder) = &self.out {

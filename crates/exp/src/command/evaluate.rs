@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use exp::tables::{PairedRow, Sheet};
-use exp::{Answers, Config, Lab, Reach, Result};
+use crate::tables::{PairedRow, Sheet};
+use crate::{Answers, Config, Lab, Reach, Result};
 
 #[derive(clap::Args)]
 pub struct Evaluate {
@@ -30,9 +30,9 @@ impl Evaluate {
     pub fn run(self, lab: &Lab, out: &mut dyn Write) -> Result<()> {
         let scorer =
             lab.scorer(&Config::default().with_arguments(&self.set)?, Reach::Benchmarks)?;
-        let answers = scorer.answer(&exp::open(&self.model)?, &self.benchmarks)?;
+        let answers = scorer.answer(&crate::open(&self.model)?, &self.benchmarks)?;
         let other = match &self.against {
-            Some(other) => Some(scorer.answer_again(&exp::open(other)?, &answers)?),
+            Some(other) => Some(scorer.answer_again(&crate::open(other)?, &answers)?),
             None => None,
         };
         if let Some(file) = &self.predictions {

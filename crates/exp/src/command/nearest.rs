@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use crate::{Config, Lab, Reach, Result};
 use bstr::{BString, ByteSlice};
 use eval::Space;
-use exp::{Config, Lab, Reach, Result, bail, ensure};
 
 use subword::{Locks, Model};
 
-use crate::input::{FROM_SUBWORDS, NO_VECTOR, for_each_batch, words};
+use super::input::{FROM_SUBWORDS, NO_VECTOR, for_each_batch, words};
 
 #[derive(clap::Args)]
 pub struct Nearest {
@@ -35,7 +35,7 @@ impl Nearest {
         let reach = if N == 1 { Reach::Neighbours } else { Reach::Analogies };
         let scorer = lab.scorer(&Config::default().with_arguments(&self.set)?, reach)?;
         let mut unknown = Vec::new();
-        let model = exp::open(&self.model)?;
+        let model = crate::open(&self.model)?;
         scorer.with_space(&model, |space| {
             if !self.words.is_empty() {
                 let asked: Vec<&[u8]> = self.words.iter().map(String::as_bytes).collect();

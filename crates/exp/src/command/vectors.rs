@@ -4,15 +4,15 @@ use std::cell::OnceCell;
 use std::io::Write;
 use std::path::PathBuf;
 
+use crate::{Result, model_file, open};
 use bstr::ByteSlice;
 use embed_core::Spellings;
 use embed_core::formats::push_numbers;
-use exp::{Result, ensure, model_file, open};
 use ndarray::Array1;
 use rayon::prelude::*;
 use subword::{InferSettings, Model, Peek};
 
-use crate::input::{FROM_SUBWORDS, NO_VECTOR, for_each_batch, words};
+use super::input::{FROM_SUBWORDS, NO_VECTOR, for_each_batch, words};
 
 #[derive(clap::Args)]
 pub struct Vectors {
