@@ -16,6 +16,7 @@ from gensim.models import KeyedVectors
 from gensim.models.fasttext import load_facebook_model, load_facebook_vectors
 from gensim.test.utils import datapath
 
+import bpe
 import phrases
 import probe
 
@@ -213,3 +214,14 @@ def test_probes_are_within_a_point_of_scikit_learn(tmp_path, kind):
     ours = {row["section"]: float(row["value"]) for row in table if row["metric"] == "accuracy"}
     theirs = probe.scores(tmp_path / "v.npy", files)
     assert theirs and {name: ours[name] for name in theirs} == pytest.approx(theirs, abs=0.01)
+
+
+def test_bpe_gives_the_pieces_of_tokenizers(tmp_path):
+    settings = ["subword.kind=bpe", "subword.pieces=900", "subword.word_row=false"]
+    run = train(tmp_path, *settings, "corpus.tokenizer=whitespace", "vocab.min_count=1")
+    text = (tmp_path / "text").read_text(encoding="utf-8")
+    theirs, _ = bpe.learn(text, 900)
+    for word in sorted(set(text.split()))[::40]:
+        rows = csv.DictReader(io.StringIO(exp("subwords", "--csv", run, "--", word)))
+        expected = set(theirs.encode(f"<{word}>").tokens) - {"<", ">"}
+        assert {row["unit"].lstrip("'") for row in rows} == {unit.lstrip("'") for unit in expected}

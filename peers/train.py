@@ -21,6 +21,7 @@ def with_fasttext(options: argparse.Namespace) -> None:
         ws=options.window,
         neg=options.negatives,
         epoch=options.epochs,
+        minn=options.minn,
         maxn=options.maxn,
         thread=options.threads,
         verbose=0,
@@ -35,7 +36,8 @@ def with_gensim(options: argparse.Namespace) -> None:
     from gensim.models import FastText, Word2Vec
 
     is_hs = options.loss == "hs"
-    trainer, subwords = (FastText, {"max_n": options.maxn}) if options.maxn else (Word2Vec, {})
+    lengths = {"min_n": options.minn, "max_n": options.maxn}
+    trainer, subwords = (FastText, lengths) if options.maxn else (Word2Vec, {})
     model = trainer(
         corpus_file=options.corpus,
         sg=options.architecture == "skipgram",
@@ -64,7 +66,7 @@ def main() -> None:
     parser.add_argument("tool", choices=TRAINERS)
     for name in ("corpus", "out", "architecture", "loss"):
         parser.add_argument(name)
-    for name in ("dim", "window", "negatives", "epochs", "maxn", "threads"):
+    for name in ("dim", "window", "negatives", "epochs", "minn", "maxn", "threads"):
         parser.add_argument(name, type=int)
     options = parser.parse_args()
     TRAINERS[options.tool](options)

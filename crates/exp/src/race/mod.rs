@@ -75,10 +75,31 @@ struct Lap {
 /// By case and trainer.
 type Laps<'a> = IndexMap<(&'a str, &'a str), Vec<Lap>>;
 
+/// A race's file over the one that it `extends`, whose trainers and defaults it adds to.
+fn extended(file: &Path) -> Result<toml::Table> {
+    let read = |file: &Path| -> Result<toml::Table> {
+        toml::from_str(&read_text_file(file)?)
+            .map_err(|error| Error::from(error).within(file.display()))
+    };
+    let mut own = read(file)?;
+    let Some(parent) = own.remove("extends") else { return Ok(own) };
+    let mut all = read(&file.with_file_name(parent.as_str().unwrap_or_default()))?;
+    for (key, value) in own {
+        match (all.get_mut(&key), value) {
+            (Some(toml::Value::Table(inherited)), toml::Value::Table(added)) if key != "cases" => {
+                inherited.extend(added)
+            }
+            (_, value) => _ = all.insert(key, value),
+        }
+    }
+    Ok(all)
+}
+
 impl Race {
     fn read(options: &RaceOptions) -> Result<Self> {
         let file = options.file.display();
-        let mut race: Self = toml::from_str(&read_text_file(&options.file)?)
+        let mut race: Self = extended(&options.file)?
+            .try_into()
             .map_err(|error| Error::from(error).within(&file))?;
         for setting in &options.defaults {
             let known = setting

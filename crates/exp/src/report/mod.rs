@@ -19,6 +19,7 @@ mod plot;
 mod side_by_side;
 mod style;
 mod tables;
+mod tuned;
 mod view;
 
 use std::path::{Path, PathBuf};

@@ -14,7 +14,9 @@ pub fn notes(view: &View) -> Vec<String> {
     notes.extend(super::comparability::notes(view));
     notes.extend(edges(view));
     notes.extend(shortcuts(view));
-    notes.extend([generated, unstable, racing].iter().filter_map(|note| note(view)));
+    notes.extend(
+        [super::tuned::note, generated, unstable, racing].iter().filter_map(|note| note(view)),
+    );
     notes
 }
 

@@ -83,6 +83,7 @@ pub fn joined(views: &[View], name: String) -> Result<View> {
         names: Names(views.iter().rev().flat_map(|view| view.names.0.clone()).collect()),
         styles: Styles::default(),
         n_folders: views.len(),
+        choices: Vec::new(),
         tables,
     };
     Ok(View { styles: Styles::new(&view), ..view })

@@ -30,6 +30,8 @@ pub struct View {
     pub styles: Styles,
     /// The folders that are shown side by side; 1 for a study by itself.
     pub n_folders: usize,
+    /// Empty without `study.tune`.
+    pub choices: Vec<super::tuned::Choice>,
 }
 
 fn scored_measures(tables: &Tables, main: &MainMetrics, metrics: &[String]) -> IndexSet<Measure> {
@@ -49,7 +51,11 @@ fn scored_measures(tables: &Tables, main: &MainMetrics, metrics: &[String]) -> I
 fn shown_measures(scored: &IndexSet<Measure>, chosen: &[String]) -> Vec<Measure> {
     if chosen.is_empty() {
         let is_shown = |measure: &&Measure| {
-            measure.is_whole() || eval::section::MAIN_GROUPS.contains(&&*measure.section)
+            let has_whole =
+                scored.iter().any(|other| other.benchmark == measure.benchmark && other.is_whole());
+            measure.is_whole()
+                || !has_whole
+                || eval::section::MAIN_GROUPS.contains(&&*measure.section)
         };
         return scored.iter().filter(is_shown).cloned().collect();
     }
@@ -129,6 +135,7 @@ impl View {
         let config = if record.exists() { Some(Config::load(&record)?) } else { None };
         let restyled = config.clone().unwrap_or_default().restyled(arguments)?;
         let keys = restyled.keys();
+        let choices = super::tuned::keep_chosen(&mut tables, &keys.study.tune);
         let main = MainMetrics::new(tables.scores.iter().map(|row| &row.score));
         let scored = scored_measures(&tables, &main, &keys.plot.metrics);
         let view = Self {
@@ -147,6 +154,7 @@ impl View {
             names: Names(restyled.labels),
             styles: Styles::default(),
             n_folders: 1,
+            choices,
         };
         view.check_choices()?;
         Ok(Self { styles: Styles::new(&view), ..view })

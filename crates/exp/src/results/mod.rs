@@ -12,6 +12,7 @@ mod selection;
 mod simulation;
 mod stability;
 pub mod statistics;
+mod tuning;
 
 use std::path::Path;
 

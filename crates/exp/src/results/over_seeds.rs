@@ -109,12 +109,31 @@ impl Results<'_> {
         let other = if items == Items::Shared { Items::All } else { Items::Shared };
         let mut main = values(fields.iter(), items)?;
         self.add_own_scores(&mut main);
-        let beside = values(fields.iter().filter(|field| field.is_uneven), other)?;
+        let mut beside = values(fields.iter().filter(|field| field.is_uneven), other)?;
+        let mut baselines = self.baselines();
+        if let Some(chosen) = self.tuned_points()? {
+            // The benchmark that chose is reported on its other half alone.
+            let is_fair = |measure: &Measure| {
+                measure.benchmark != *self.plan.keys.study.select
+                    || measure.section == eval::section::TEST
+            };
+            for values in [&mut main, &mut beside] {
+                values.retain(|(point, measure), _| {
+                    chosen[*point] == Some(*point) && is_fair(measure)
+                });
+            }
+            let first = baselines.iter().copied().flatten().next();
+            baselines.iter_mut().for_each(|baseline| {
+                *baseline = baseline.or(first).and_then(|point| chosen[point])
+            });
+        }
         let (noise, none) = (ItemNoise::new(fields, items)?, ItemNoise::default());
         (tables.summary, tables.summary_beside) =
             (self.summary(&main, &noise), self.summary(&beside, &none));
-        (tables.differences, tables.differences_beside) =
-            (self.differences(&main, &noise), self.differences(&beside, &none));
+        (tables.differences, tables.differences_beside) = (
+            self.differences(&main, &baselines, &noise),
+            self.differences(&beside, &baselines, &none),
+        );
         tables.shared = shared_rows(&tables.summary, &tables.summary_beside);
         Ok(())
     }
@@ -193,8 +212,12 @@ impl Results<'_> {
     }
 
     /// Holm's correction covers all settings under one benchmark, section and metric.
-    fn differences(&self, values: &Values, noise: &ItemNoise) -> Vec<DifferenceRow> {
-        let baselines = self.baselines();
+    fn differences(
+        &self,
+        values: &Values,
+        baselines: &[Option<usize>],
+        noise: &ItemNoise,
+    ) -> Vec<DifferenceRow> {
         let mut families: IndexMap<&Measure, Vec<DifferenceRow>> = IndexMap::new();
         for ((point, measure), (own, basis)) in values {
             if let Some(baseline) = baselines[*point].filter(|baseline| baseline != point)

@@ -164,3 +164,13 @@ impl Sheet {
         (2..).zip(&self.rows).map(read).collect()
     }
 }
+
+impl Labels {
+    /// The same with the labels of these `keys` left empty.
+    pub(crate) fn without(&self, columns: &[String], keys: &[String]) -> Self {
+        let kept = |(label, column): (&String, _)| {
+            if keys.contains(column) { String::new() } else { label.clone() }
+        };
+        Self(self.iter().zip(columns).map(kept).collect())
+    }
+}

@@ -124,3 +124,32 @@ fn words_learnt_after_a_large_start_are_within_top_words() {
         &["beyond eval.top_words"],
     );
 }
+
+#[test]
+fn tuned_settings_are_compared_at_their_own_best_on_dev() {
+    let lab = Lab::new(
+        "seeds = [1, 2]
+        study = { select = 'synthetic-similarity', tune = ['train.lr'] }
+        sweep.train.lr = [0.005, 0.05, 0.4]
+        variants = { whole = {}, divided = { model = { architecture = 'cbow', cbow_gradient = 'divided' } } }",
+    );
+    lab.ok("c.toml --out r");
+    let best_rate = |variant: &str| {
+        let rows = lab.rows("r/best.csv").into_iter().filter(|row| row["variant"] == variant);
+        let dev = |row: &Row| row["dev"].parse::<f64>().unwrap();
+        rows.max_by(|a, b| dev(a).total_cmp(&dev(b))).unwrap()["train.lr"].clone()
+    };
+    assert_ne!(best_rate("whole"), best_rate("divided"));
+    for row in lab.rows("r/summary.csv") {
+        assert_eq!(row["train.lr"], best_rate(&row["variant"]));
+        assert!(row["benchmark"] != "synthetic-similarity" || row["section"] == "test");
+    }
+    let baselines = lab.column("r/differences.csv", "baseline");
+    assert!(
+        !baselines.is_empty()
+            && baselines.iter().all(|name| *name == format!("whole {}", best_rate("whole")))
+    );
+    assert_says(&lab.read("r/README.md"), &["its own best", "divided: 0.4 (edge)"]);
+    assert_says(&lab.ok("verify r"), &["All 12 trials match"]);
+    assert_says(&lab.fails("c.toml --set study.tune=model.dim"), &["only: train.lr"]);
+}

@@ -232,17 +232,28 @@ fn every_key_of_a_trial_changes_its_results() {
     }
     let reference = lab.ok("keys");
     let of_a_trial = |name: &&str| {
-        ["corpus.", "synthetic.", "vocab.", "model.", "subword.", "train.", "locks.", "eval.", "compress."]
-            .iter()
-            .any(|section| name.starts_with(section))
+        [
+            "corpus.",
+            "synthetic.",
+            "vocab.",
+            "model.",
+            "subword.",
+            "train.",
+            "locks.",
+            "eval.",
+            "compress.",
+        ]
+        .iter()
+        .any(|section| name.starts_with(section))
     };
     assert_eq!(
         reference
             .lines()
             .filter_map(|line| line.split('`').nth(1))
             .filter(of_a_trial)
-            .collect::<Vec<_>>(),
-        changes.map(|(change, _)| key(change))
+            .map(str::to_owned)
+            .collect::<std::collections::BTreeSet<_>>(),
+        changes.map(|(change, _)| key(change)).into()
     );
 }
 

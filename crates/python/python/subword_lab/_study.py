@@ -39,9 +39,7 @@ class Results:
         csv.writer(text).writerows(self._rows[name])
         text.seek(0)
         # Words and labels such as `none` and `null` are not missing values.
-        return pandas.read_csv(
-            text, keep_default_na=False, na_values=[""], float_precision="round_trip"
-        )
+        return pandas.read_csv(text, keep_default_na=False, na_values=[""])
 
     def model(self, name: str = "") -> _native.Model:
         """The only or best model, or that of a variant or trial."""

@@ -3,12 +3,12 @@
 
 mod quantiser;
 
-
 use std::sync::Arc;
 
 use embed_core::kernel::{InstructionSet, dot};
 use embed_core::{Table, Words};
-use hashbrown::HashMap; use rayon::prelude::*;
+use hashbrown::HashMap;
+use rayon::prelude::*;
 
 use crate::formats::n_bytes_beside_codes;
 use crate::matrix::{Matrix, Rest};
@@ -37,22 +37,27 @@ struct Candidates<'a> {
 struct Outline {
     model: Model,
     /// Those of its units in the large model, in rising order.
-buckets: Vec<u32>,
+    buckets: Vec<u32>,
 }
 
 /// The buckets of these words, from the one that adds most length to their vectors. Every word
 /// counts alike, since rare words are the best guide to unknown ones.
 fn ranked_buckets(model: &Model, words: &[&[u8]]) -> Vec<u32> {
-let buckets: Vec<Vec<u32>> = words.par_iter().map(|word| model.inputs.buckets(word)).collect();
-let mut shares: HashMap<u32, f32> = HashMap::new();
-for buckets in &buckets { buckets.iter().for_each(|&bucket| *shares.entry(bucket).or_default() += (buckets.len() as f32).recip()); }
-let weigh = |(bucket, share): (u32, f32)| {
-let row = model.inputs.matrix.row(model.bucket_rows.get(bucket)?);
-Some((share * dot(&row, &row).sqrt(), bucket))
-};
-let mut weighed: Vec<(f32, u32)> = Vec::from_iter(shares).into_par_iter().filter_map(weigh).collect();
-weighed.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-weighed.into_iter().map(|(_, bucket)| bucket).collect()
+    let buckets: Vec<Vec<u32>> = words.par_iter().map(|word| model.inputs.buckets(word)).collect();
+    let mut shares: HashMap<u32, f32> = HashMap::new();
+    for buckets in &buckets {
+        buckets.iter().for_each(|&bucket| {
+            *shares.entry(bucket).or_default() += (buckets.len() as f32).recip()
+        });
+    }
+    let weigh = |(bucket, share): (u32, f32)| {
+        let row = model.inputs.matrix.row(model.bucket_rows.get(bucket)?);
+        Some((share * dot(&row, &row).sqrt(), bucket))
+    };
+    let mut weighed: Vec<(f32, u32)> =
+        Vec::from_iter(shares).into_par_iter().filter_map(weigh).collect();
+    weighed.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+    weighed.into_iter().map(|(_, bucket)| bucket).collect()
 }
 
 impl Candidates<'_> {
@@ -60,10 +65,8 @@ impl Candidates<'_> {
     fn outline(&self, size: usize) -> Result<Outline> {
         let ids = &self.ids[..size.min(self.ids.len())];
         let words: Words = self.words[..ids.len()].iter().collect();
-        let mut old_buckets = self.buckets[..self
-            .buckets
-            .len()
-            .min((size as f64 * UNITS_PER_WORD).ceil() as usize)]
+        let mut old_buckets = self.buckets
+            [..self.buckets.len().min((size as f64 * UNITS_PER_WORD).ceil() as usize)]
             .to_vec();
         old_buckets.sort_unstable();
         let (segmenter, buckets) =
@@ -131,7 +134,7 @@ impl Model {
     pub fn compressed(&self, most_bytes: u64) -> Result<Self> {
         let ids = self.frequency_order().unwrap_or_else(|| (0..self.words.len()).collect());
         let words: Vec<&[u8]> = ids.iter().map(|&id| &**self.words.get(id)).collect();
-        
+
         let candidates = Candidates {
             model: self,
             buckets: ranked_buckets(self, &words[..words.len().min(MOST_WEIGHED_WORDS)]),
@@ -139,16 +142,19 @@ impl Model {
             words,
         };
         let n_parts = candidates.n_parts(most_bytes)?;
-        let Outline { mut model, buckets } = candidates.outline(candidates.size(most_bytes, n_parts)?)?;
+        let Outline { mut model, buckets } =
+            candidates.outline(candidates.size(most_bytes, n_parts)?)?;
 
         let n_words = model.words.len();
         let mut rows = Table::zeros(n_words + buckets.len(), self.dim())?;
-rows.par_rows_mut().enumerate().for_each(|(at, row)| match at.checked_sub(n_words) {
-None => _ = self.compose(candidates.words[at], Some(candidates.ids[at]), row),
-Some(unit) => self.inputs.add_bucket(buckets[unit], self.bucket_rows.get(buckets[unit]), row),
-});
-check_finite(&rows)?;
-let rest = Rest::Coded(Coded::encode(InstructionSet::from_env()?, rows, n_parts));
+        rows.par_rows_mut().enumerate().for_each(|(at, row)| match at.checked_sub(n_words) {
+            None => _ = self.compose(candidates.words[at], Some(candidates.ids[at]), row),
+            Some(unit) => {
+                self.inputs.add_bucket(buckets[unit], self.bucket_rows.get(buckets[unit]), row)
+            }
+        });
+        check_finite(&rows)?;
+        let rest = Rest::Coded(Coded::encode(InstructionSet::from_env()?, rows, n_parts));
         model.inputs.matrix = Arc::new(Matrix { own: Table::zeros(0, self.dim())?, rest });
         Ok(model)
     }
