@@ -83,11 +83,13 @@ impl UnitMatches {
     fn figure(&self, name_of_file: String) -> Figure {
         /// More do not fit across a page.
         const MOST_UNITS: usize = 12;
-        let [rows, columns] = self.units.each_ref().map(|units| {
+        let [rows, columns] = [0, 1].map(|side| {
+            let (units, others) = (&self.units[side], &self.units[1 - side]);
+            let best_match = |place: usize| {
+                others.iter().filter_map(|other| units[place].cosine(other)).fold(-1.0, f32::max)
+            };
             let mut places: Vec<usize> = (0..units.len()).collect();
-            places.sort_by(|&a, &b| {
-                units[b].turn.unwrap_or(0.0).total_cmp(&units[a].turn.unwrap_or(0.0))
-            });
+            places.sort_by_cached_key(|&place| (-1e6 * best_match(place)) as i32);
             places.truncate(MOST_UNITS);
             places.sort_unstable();
             Vec::from_iter(places.into_iter().map(|place| &units[place]))
@@ -101,7 +103,7 @@ impl UnitMatches {
             format!("Cosines between the units of “{y_label}” and those of “{x_label}”.");
         if self.units.iter().any(|units| units.len() > MOST_UNITS) {
             caption += &format!(
-                " Of each word, at most the {MOST_UNITS} that turn its vector furthest are shown."
+                " Of each word, at most the {MOST_UNITS} with the closest matches are shown."
             );
         }
         let marks = Marks::Heat { xs, ys, cells, decimals: 2 };

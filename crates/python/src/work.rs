@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use exp::{Event, Lab};
 use pyo3::prelude::*;
@@ -49,7 +49,7 @@ impl Work {
         }
     }
 
-    /// After Ctrl-C this returns at once, and the job ends by itself at its next step.
+    /// After Ctrl-C the job gets a moment to clear up. If its step takes longer, it ends by itself later.
     pub fn run<T: Send + 'static>(
         self,
         py: Python,
@@ -58,6 +58,7 @@ impl Work {
         job: impl FnOnce(&Lab) -> exp::Result<T> + Send + 'static,
     ) -> PyResult<T> {
         const BETWEEN_SIGNALS: Duration = Duration::from_millis(50);
+        const TIME_TO_END: Duration = Duration::from_millis(600);
         let Self { lab, events, ending } = self;
         let pool = ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build();
         let (pool, own_lab) = (pool.map_err(|error| exception(error.into()))?, lab.clone());
@@ -75,7 +76,16 @@ impl Work {
                 Err(RecvTimeoutError::Timeout) if !worker.is_finished() => Ok(()),
                 Ok(None) | Err(_) => break,
             };
-            shown.and_then(|()| py.check_signals()).inspect_err(|_| lab.cancel())?;
+            if let Err(interruption) = shown.and_then(|()| py.check_signals()) {
+                lab.cancel();
+                let deadline = Instant::now() + TIME_TO_END;
+                py.detach(|| {
+                    while !worker.is_finished() && Instant::now() < deadline {
+                        std::thread::sleep(BETWEEN_SIGNALS)
+                    }
+                });
+                return Err(interruption);
+            }
         }
         let result = py.detach(|| worker.join());
         result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(exception)

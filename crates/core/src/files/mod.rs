@@ -16,6 +16,6 @@ pub use compression::Compression;
 pub use encoding::{Encoding, StrayBytes, decode};
 pub use find::{exists, files_under};
 pub(crate) use read::Input;
-pub use read::{for_each_line, lines, read_text, read_text_file};
+pub use read::{for_each_line, lines, read_packed_text, read_text, read_text_file};
 pub use seal::{SEAL_BYTES, unseal, write_sealed};
 pub use write::{remove_abandoned_drafts, write_atomically, write_packed};

@@ -37,6 +37,21 @@ pub fn read_text_file(path: &Path) -> Result<String> {
     read_text(path, File::open(path).map_err(Error::io(path))?)
 }
 
+/// The same of a file that may be compressed, or an archive of one file.
+pub fn read_packed_text(path: &Path) -> Result<String> {
+    let mut texts = Vec::new();
+    super::for_each_member(path, &mut |name, bytes| {
+        if !texts.is_empty() {
+            return Err(Error::in_file(
+                path,
+                "the archive holds several files; unpack the one to use",
+            ));
+        }
+        read_text(name, bytes).map(|text| texts.push(text))
+    })?;
+    Ok(texts.concat())
+}
+
 /// Calls `visit` with the number and the bytes of each line that is not blank.
 pub fn for_each_line(
     name: &Path,

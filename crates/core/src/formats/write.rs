@@ -66,15 +66,18 @@ pub fn write_vectors(
     };
     files::write_packed(path, |file| {
         writeln!(file, "{} {}", words.len(), vectors.ncols())?;
-        for first in (0..words.len()).step_by(ROWS_IN_MEMORY) {
+        // One part is written while the next is encoded.
+        let mut ready: Vec<Vec<u8>> = Vec::new();
+        for first in (0..words.len() + ROWS_IN_MEMORY).step_by(ROWS_IN_MEMORY) {
             let tasks = (first..words.len().min(first + ROWS_IN_MEMORY))
                 .into_par_iter()
                 .step_by(ROWS_PER_TASK);
-            tasks
-                .map(encode)
-                .collect::<Vec<_>>()
-                .iter()
-                .try_for_each(|bytes| file.write_all(bytes))?;
+            let mut next = Vec::new();
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| next = tasks.map(encode).collect());
+                ready.iter().try_for_each(|bytes| file.write_all(bytes))
+            })?;
+            ready = next;
         }
         Ok(())
     })

@@ -70,10 +70,11 @@ pub(super) trait Work: Sync {
 }
 
 /// The threads of the current pool that have a core to run on.
-pub(super) fn n_threads() -> usize {
+pub fn n_threads() -> usize {
     static N_CORES: std::sync::LazyLock<usize> =
         std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    rayon::current_num_threads().min(*N_CORES)
+    // Tests must reach the schedules of larger machines.
+    rayon::current_num_threads().min(if cfg!(test) { usize::MAX } else { *N_CORES })
 }
 
 /// Tells the other threads to stop if this one panics.

@@ -30,6 +30,7 @@ use serde::{Deserialize, Serialize};
 pub use architecture::Architecture;
 pub use batch::kept_counts;
 pub use cost::Cost;
+pub use crew::n_threads;
 pub use inference::Inference;
 pub use loss::Loss;
 pub use rounds::{NegativeSampling, PADDING, Real, Round, RoundBatch, Rounds};

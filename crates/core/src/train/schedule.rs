@@ -19,8 +19,10 @@ const TURN_BUDGET: f64 = 1.0;
 /// Longer turns cost quality, and shorter chunks cost more than another lane gains.
 const MAX_TURN: usize = 1024;
 const LEAST_LANE_CHUNK: usize = 16;
-/// Above it even the mean of the lanes' changes overshoots.
+/// The highest rate at which lanes were measured to train as one lane does.
 const MAX_LANES_RATE: f64 = 0.15;
+/// Scaling the copies down slows a run's start, which a run of fewer positions does not make up for.
+const LEAST_SCALED_POSITIONS: f64 = 2e6;
 /// The rate times the number of copies whose changes add up in full. An example of CBOW pushes
 /// less than a window of skip-gram, so more of them may.
 const COPIES_BUDGET: f64 = 0.2;
@@ -37,6 +39,8 @@ pub(super) struct Load {
     overlap: f64,
     /// The rows behind a token's input.
     mean_rows: f64,
+    /// The positions of an epoch.
+    n_kept: f64,
     pub repetition: f64,
 }
 
@@ -47,7 +51,12 @@ impl Load {
         frequencies.iter_mut().for_each(|frequency| *frequency /= total);
         let rows =
             (0..).zip(&frequencies).map(|(id, share)| share * f64::from(inputs.input(id).size));
-        Self { overlap: overlap(&frequencies, inputs), mean_rows: rows.sum(), repetition }
+        Self {
+            overlap: overlap(&frequencies, inputs),
+            mean_rows: rows.sum(),
+            n_kept: total,
+            repetition,
+        }
     }
 
     pub fn mean_rows(&self) -> f64 {
@@ -102,10 +111,19 @@ impl Schedule {
         let within = |allowed: f64, most: usize| (allowed as usize).clamp(1, most);
         let stable_chunk = within(CHUNK_BUDGET / push, MAX_CHUNK);
         let stable_turn = within(TURN_BUDGET / push, MAX_TURN);
-        let most_lanes = if settings.peak_rate() <= MAX_LANES_RATE { settings.lanes } else { 1 };
+        let full_copies = (if joins_inputs { CBOW_COPIES_BUDGET } else { COPIES_BUDGET }
+            / settings.peak_rate())
+        .max(1.0);
+        let is_short = load.n_kept * (settings.epochs as f64) < LEAST_SCALED_POSITIONS;
+        let most_lanes = if settings.peak_rate() > MAX_LANES_RATE {
+            1
+        } else if is_short && settings.chunk.is_none() {
+            settings.lanes.min(full_copies as usize)
+        } else {
+            settings.lanes
+        };
         let lanes = most_lanes.min(stable_turn / settings.chunk.unwrap_or(LEAST_LANE_CHUNK)).max(1);
         let lane_chunk = if lanes == 1 { stable_chunk } else { MAX_CHUNK.min(stable_turn / lanes) };
-        let copies_budget = if joins_inputs { CBOW_COPIES_BUDGET } else { COPIES_BUDGET };
         Self {
             chunk: settings.chunk.unwrap_or(lane_chunk),
             lag: settings.lag && (settings.chunk.is_some() || stable_chunk > 1),
@@ -113,7 +131,7 @@ impl Schedule {
             shares_negatives: settings.shares_negatives(load.repetition),
             half_rows: settings.half_rows,
             lanes,
-            full_copies: (copies_budget / settings.peak_rate()).clamp(1.0, lanes as f64) as f32,
+            full_copies: full_copies.min(lanes as f64) as f32,
         }
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use embed_core::Error;
 use embed_core::files::header::{Heading, MAX_TITLE_LINES, is_comment, is_empty_row};
-use embed_core::files::{number, read_text_file, split_cells};
+use embed_core::files::{number, read_packed_text, split_cells};
 use subword::Segmentation;
 use unicode_normalization::UnicodeNormalization;
 
@@ -110,15 +110,24 @@ fn of_table(lines: &[(usize, &str)], separator: u8, path: &Path, lab: &Lab) -> R
         Vec::from_iter((0..rows.len()).map(|row| (cell(row, word), cell(row, pieces))))
     };
     let n_columns = rows.iter().map(|(_, cells)| cells.len()).max().unwrap_or(0);
-    let mut of_text = (0..n_columns)
-        .filter(|&column| !most(&pairs([column; 2]), |(cell, _)| number(cell).is_some()));
-    let by_content = of_text.next().and_then(|word| {
+    let has_text = |&column: &usize| {
+        most(&pairs([column; 2]), |(cell, _)| !cell.is_empty() && number(cell).is_none())
+    };
+    let of_text: Vec<usize> = (0..n_columns).filter(has_text).collect();
+    // Words have fewer spaces and tags than their pieces do.
+    let n_marked = |&column: &usize| {
+        (0..rows.len()).filter(|&row| cell(row, column).contains([' ', ':'])).count()
+    };
+    let by_content = of_text.iter().copied().min_by_key(n_marked).and_then(|word| {
         let n_pieces = |&column: &usize| {
             let pairs = pairs([word, column]);
             let marks = Marks::of(&pairs);
             pairs.iter().map(|(_, cell)| marks.split(cell).len()).sum::<usize>()
         };
-        Some((word, of_text.rev().max_by_key(n_pieces)?))
+        Some((
+            word,
+            of_text.iter().copied().filter(|&column| column != word).rev().max_by_key(n_pieces)?,
+        ))
     });
     let Some((word, pieces)) = header.map(|(_, columns)| columns).or(by_content) else {
         return Err(
@@ -148,7 +157,7 @@ fn of_table(lines: &[(usize, &str)], separator: u8, path: &Path, lab: &Lab) -> R
 }
 
 pub fn read(path: &Path, lowercase: bool, lab: &Lab) -> Result<Segmentation> {
-    let text: String = read_text_file(path)?.nfc().collect();
+    let text: String = read_packed_text(path)?.nfc().collect();
     let text = if lowercase { text.to_lowercase() } else { text };
     let lines: Vec<(usize, &str)> = (1..)
         .zip(text.lines())
@@ -187,6 +196,7 @@ fn each_tool_s_layout_gives_the_same_pieces() {
         "unkind\tunkind\tun kind\ncat\tcat\tcat\nwalks\twalks\twalk s",
         "unkind\tun:PREF/kind:ROOT\ncat\tcat:ROOT\nwalks\twalk:ROOT/s:END",
         "unkind\tun:un_p kind:kind_A\ncat\tcat:cat_N\nwalks\twalk:walk_V s:+3SG, walk:walk_N s:+PL",
+        "un kind,unkind\ncat,cat\nwalk s,walks",
         "unkind,un,kind\ncat,cat,\nwalks,walk,s",
         "# Output from Morfessor\n3 un + kind\n9 cat\n1 walk + s",
         "unkind un kind\ncat cat\nwalks walk s",

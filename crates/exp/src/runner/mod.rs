@@ -57,13 +57,14 @@ pub fn check_memory(job: &Job, needed: u64) -> Result<u64> {
 impl Pending<'_> {
     /// The threads that each job gets.
     pub fn n_threads(&self) -> usize {
-        (rayon::current_num_threads() / self.n_at_once).max(1)
+        (embed_core::n_threads() / self.n_at_once).max(1)
     }
 
     /// A rough figure for all the training.
     pub fn seconds(&self) -> f64 {
         let each = self.needs.iter().map(|need| need.seconds(self.n_threads()));
-        (each.clone().sum::<f64>() / self.n_at_once as f64).max(each.fold(0.0, f64::max))
+        (each.clone().sum::<f64>() / self.n_at_once.min(embed_core::n_threads()) as f64)
+            .max(each.fold(0.0, f64::max))
     }
 }
 

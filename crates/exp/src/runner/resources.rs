@@ -25,9 +25,10 @@ pub struct Need {
 impl Need {
     /// A rough figure for its training on so many threads.
     pub fn seconds(&self, n_threads: usize) -> f64 {
+        // Whole runs take a third longer than their stages, and AVX-512 saves two fifths.
         let is_wide = InstructionSet::from_env().is_ok_and(|set| set.name() == "avx512");
         let nanoseconds = self.cost.map_or(0.0, |(cost, n_lanes)| cost.elapsed(n_threads, n_lanes));
-        nanoseconds * if is_wide { 0.6e-9 } else { 1e-9 }
+        nanoseconds * if is_wide { 0.8e-9 } else { 1.35e-9 }
     }
 }
 

@@ -163,7 +163,7 @@ pub fn cautions(training: &Training, settings: &ModelSettings) -> Result<Vec<Str
     let (asked, taken) = (settings.train.lanes, training.schedule().lanes);
     if taken < asked {
         cautions.push(format!(
-            "{asked} lanes would be unstable with these settings, so it takes {taken}."
+            "{asked} lanes would not train as well with these settings and this text, so it takes {taken}."
         ));
     }
     Ok(cautions)

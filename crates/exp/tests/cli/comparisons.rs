@@ -130,10 +130,11 @@ fn tuned_settings_are_compared_at_their_own_best_on_dev() {
     let lab = Lab::new(
         "seeds = [1, 2]
         study = { select = 'synthetic-similarity', tune = ['train.lr'] }
-        sweep.train.lr = [0.005, 0.05, 0.4]
+        sweep.train.lr = [0.02, 0.2, 2.0]
         variants = { whole = {}, divided = { model = { architecture = 'cbow', cbow_gradient = 'divided' } } }",
     );
-    lab.ok("c.toml --out r");
+    // The highest rate is too much for the whole gradient.
+    lab.command("c.toml --out r").output().unwrap();
     let best_rate = |variant: &str| {
         let rows = lab.rows("r/best.csv").into_iter().filter(|row| row["variant"] == variant);
         let dev = |row: &Row| row["dev"].parse::<f64>().unwrap();
@@ -149,7 +150,7 @@ fn tuned_settings_are_compared_at_their_own_best_on_dev() {
         !baselines.is_empty()
             && baselines.iter().all(|name| *name == format!("whole {}", best_rate("whole")))
     );
-    assert_says(&lab.read("r/README.md"), &["its own best", "divided: 0.4 (edge)"]);
+    assert_says(&lab.read("r/README.md"), &["its own best", "divided: 2 (edge)"]);
     assert_says(&lab.ok("verify r"), &["All 12 trials match"]);
     assert_says(&lab.fails("c.toml --set study.tune=model.dim"), &["only: train.lr"]);
 }

@@ -13,6 +13,9 @@ fn init_writes_valid_examples_and_keeps_what_the_user_changed() {
 
     // Stand-ins for the data and the models that the examples name.
     lab.write("text", "x\tone two three four\n".repeat(50));
+    for language in ["en", "de", "ru"] {
+        lab.write(&format!("morphs-{language}.txt"), "one\to ne");
+    }
     for folder in ["configs", "experiments"] {
         for name in lab.list(folder, "").iter().filter(|name| name.ends_with(".toml")) {
             let file = format!("{folder}/{name}");

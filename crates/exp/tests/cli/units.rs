@@ -94,7 +94,7 @@ fn a_compressed_file_is_a_model_like_any_other() {
 #[test]
 fn a_report_says_where_trials_took_other_shortcuts() {
     let lab = Lab::new("sweep.train.lr = [0.05, 0.2]\ntrain.lanes = 2");
-    assert_says(&lab.notices("c.toml --out r"), &["2 lanes would be unstable", "takes 1"]);
+    assert_says(&lab.notices("c.toml --out r"), &["2 lanes would not train as well", "takes 1"]);
     assert_says(&lab.read("r/README.md"), &["different shortcuts", "train.negative\\_sharing"]);
     lab.ok("c.toml --out r --set train.negative_sharing=window --set train.lanes=1");
     assert!(!lab.read("r/README.md").contains("different shortcuts"));

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Cursor;
 use super::native::{
-    ALIGNMENT, MAGIC, StoredRows, is_sound, put_outputs, put_section, stored_rows,
+    ALIGNMENT, MAGIC, StoredRows, is_sound, put_outputs, put_rows, put_section, stored_rows,
 };
 use crate::compression::{Codebook, Coded};
 use crate::documents::Documents;
@@ -105,7 +105,7 @@ pub fn write(model: &Model, out: &mut dyn Write) -> io::Result<String> {
         put_section(out, [head])?;
         match matrix.coded() {
             Some(coded) => put_section(out, rows.iter().map(|&row| coded.code(row)))?,
-            None => put_section(out, rows.iter().map(|&row| matrix.row_bytes(row)))?,
+            None => put_rows(matrix, &rows, out)?,
         }
         put_outputs(model, out)
     })?;

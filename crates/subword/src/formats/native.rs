@@ -94,6 +94,10 @@ pub(super) fn put_section(
         out.write_all(piece.as_ref())?;
         len += piece.as_ref().len();
     }
+    pad(len, out)
+}
+
+fn pad(len: usize, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(&[0; ALIGNMENT][..len.next_multiple_of(ALIGNMENT) - len])
 }
 
@@ -135,14 +139,29 @@ pub(crate) fn stored_rows(model: &Model) -> StoredRows {
 }
 
 pub(super) fn put_outputs(model: &Model, out: &mut dyn Write) -> io::Result<()> {
-    let zeros = vec![0; 4 * model.dim()];
-    let rows = model.output_rows.iter().copied().chain(model.node_rows.clone());
-    put_section(
+    put_rows(
+        &model.output,
+        &Vec::from_iter(model.output_rows.iter().copied().chain(model.node_rows.clone())),
         out,
-        rows.map(
-            |row| if row == ZERO_ROW { zeros[..].into() } else { model.output.row_bytes(row) },
-        ),
     )
+}
+
+/// A section of rows, in blocks large enough for all threads to copy and to hash.
+pub(super) fn put_rows(matrix: &Matrix, rows: &[u32], out: &mut dyn Write) -> io::Result<()> {
+    const BLOCK_BYTES: usize = 4 << 20;
+    let (row_bytes, mut block) = (4 * matrix.dim(), Vec::new());
+    for rows in rows.chunks(BLOCK_BYTES.div_ceil(row_bytes)) {
+        block.resize(rows.len() * row_bytes, 0);
+        block.par_chunks_mut(row_bytes).zip(rows).for_each(|(bytes, &row)| {
+            if row == ZERO_ROW {
+                bytes.fill(0)
+            } else {
+                bytes.copy_from_slice(&matrix.row_bytes(row))
+            }
+        });
+        out.write_all(&block)?;
+    }
+    pad(rows.len() * row_bytes, out)
 }
 
 /// Whether the parts of a model that was read fit each other.
@@ -221,7 +240,7 @@ pub fn write(model: &Model, out: &mut dyn Write) -> io::Result<String> {
         for section in [alphabetical, word_rows, buckets, bucket_rows] {
             put_section(out, [bytemuck::cast_slice::<_, u8>(&section)])?;
         }
-        put_section(out, rows.iter().map(|&row| model.inputs.matrix.row_bytes(row)))?;
+        put_rows(&model.inputs.matrix, &rows, out)?;
         put_outputs(model, out)
     })?;
     Ok(checksum.to_string())

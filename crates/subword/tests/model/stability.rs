@@ -67,11 +67,15 @@ fn windows_are_shared_where_that_trains_as_well_or_on_request() {
 }
 
 #[test]
-fn fewer_lanes_are_taken_where_words_overlap() {
-    let n_lanes = |ngrams| {
-        let settings =
-            with(&small(), |settings| (settings.ngrams, settings.train.lanes) = (ngrams, 16));
+fn fewer_lanes_are_taken_where_words_overlap_or_the_run_is_short() {
+    let n_lanes = |ngrams, epochs| {
+        let settings = with(&small(), |settings| {
+            (settings.ngrams, settings.train.lanes, settings.train.epochs) = (ngrams, 16, epochs)
+        });
         Training::new(&corpus(&text(200, b"acgt", 1)), &settings).unwrap().schedule().lanes
     };
-    assert_eq!([None, Ngrams::new(1, 6, 1000).ok()].map(n_lanes), [16, 1]);
+    assert_eq!(
+        [n_lanes(None, 1000), n_lanes(None, 2), n_lanes(Ngrams::new(1, 6, 1000).ok(), 1000)],
+        [16, 4, 1]
+    );
 }
