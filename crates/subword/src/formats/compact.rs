@@ -9,7 +9,7 @@ use embed_core::{Result, Table, TextRules, files};
 use serde::{Deserialize, Serialize};
 
 use super::Cursor;
-use super::native::{
+use super::sections::{
     ALIGNMENT, MAGIC, StoredRows, is_sound, put_outputs, put_rows, put_section, stored_rows,
 };
 use crate::compression::{Codebook, Coded};

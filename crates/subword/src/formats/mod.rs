@@ -3,6 +3,7 @@
 mod compact;
 mod fasttext;
 mod native;
+mod sections;
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -17,13 +18,13 @@ use crate::Model;
 use crate::matrix::{Bytes, map};
 pub(crate) use compact::n_bytes_beside_codes;
 pub use native::Peek;
-pub(crate) use native::stored_rows;
+pub(crate) use sections::stored_rows;
 
 /// Reads a format whose rows are used where they lie.
 type InPlace = fn(&Path, &Bytes) -> Result<Model>;
 
 fn recognise(start: &[u8]) -> Option<InPlace> {
-    if start.starts_with(&native::MAGIC) {
+    if start.starts_with(&sections::MAGIC) {
         Some(if compact::is_start(start) { compact::read } else { native::read })
     } else {
         fasttext::is_start(start).then_some(fasttext::read)
