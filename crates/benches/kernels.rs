@@ -112,20 +112,24 @@ fn rounds(criterion: &mut Criterion) {
     });
 }
 
-/// Lines of ids that follow Zipf's law over as many words as a corpus of 17 million tokens has.
+/// Ids that follow Zipf's law over as many words as a corpus of 17 million tokens has.
 fn decoding(criterion: &mut Criterion) {
     let weights: Vec<f64> = (1..=400_000).map(|rank| f64::from(rank).recip()).collect();
     let (codec, noise) = (
         HuffmanCodec::from_probabilities(&weights, 9).unwrap(),
         NoiseTable::from_weights(&weights),
     );
-    let (mut random, mut bits) = (Key::new(1, "bench").stream(), BitArray::default());
+    let mut random = Key::new(1, "bench").stream();
     let ids: Vec<u32> =
         (0..20 * TOKENS).map(|_| noise.draw(random.bits())).filter(|&id| id != 9).collect();
-    codec.encode(&ids, &mut bits).unwrap();
+
     let mut group = criterion.benchmark_group("huffman");
     group.throughput(Throughput::Elements(ids.len() as u64));
-    group.bench_function("decode", |bencher| bencher.iter(|| codec.decode(&bits, 0).unwrap()));
+    for (name, codec) in [("decode", codec.clone()), ("decode-canonical", codec.canonical())] {
+        let mut bits = BitArray::default();
+        codec.encode(&ids, &mut bits).unwrap();
+        group.bench_function(name, |bencher| bencher.iter(|| codec.decode(&bits, 0).unwrap()));
+    }
 }
 
 fn cosines(criterion: &mut Criterion) {

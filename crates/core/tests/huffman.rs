@@ -132,3 +132,22 @@ fn probabilities_give_the_codes_of_their_counts_and_bits_pass_through_bytes() {
     assert_eq!(bits.iter().filter(|&bit| bit).count(), 5);
     assert_eq!([10, 17].map(|len| BitArray::from_bytes(bits.bytes(), len)), [Some(bits), None]);
 }
+
+#[test]
+fn canonical_codes_count_upwards_and_decode_what_they_encode() {
+    let codes = |weights: &[u64]| {
+        Vec::from_iter(HuffmanCodec::new(weights, 0).unwrap().canonical().codes())
+    };
+    assert_eq!(codes(&[1, 4, 2, 1]), ["110", "0", "10", "111"]);
+    assert_eq!(codes(&[7]), ["0"]);
+
+    let zipf: Vec<u64> = (1..30_000).map(|rank| 1_000_000 / rank).collect();
+    for weights in [zipf, (0..63).map(|power| 1 << power).collect()] {
+        let plain = HuffmanCodec::new(&weights, 0).unwrap();
+        let (codec, message) = (plain.clone().canonical(), Vec::from_iter(1..weights.len() as u32));
+        assert!(codec.codes().map(|code| code.len()).eq(plain.codes().map(|code| code.len())));
+        let mut bits = BitArray::default();
+        codec.encode(&message, &mut bits).unwrap();
+        assert_eq!(codec.decode(&bits, 0).unwrap(), (message, bits.len()));
+    }
+}

@@ -28,6 +28,7 @@ mod read;
 mod score;
 mod search;
 mod settings;
+mod sketch;
 mod space;
 pub mod tasks;
 mod units;

@@ -96,13 +96,7 @@ impl<'a> Candidates<'a> {
         let asked: Vec<&Query> = queries.iter().flatten().collect();
         let per_task =
             asked.len().div_ceil(rayon::current_num_threads()).clamp(1, QUERIES_PER_TASK);
-        let run = |part: &[&Query]| match (part, formula) {
-            ([query], Formula::Cosine) if query.answers.is_empty() => {
-                Ok(vec![search.run_alone(query)])
-            }
-            _ => search.run_part(part),
-        };
-        let parts = asked.par_chunks(per_task).map(run);
+        let parts = asked.par_chunks(per_task).map(|part| search.run_part(part));
         let mut found = parts.collect::<Result<Vec<_>>>()?.into_iter().flatten();
         Ok(queries.iter().map(|query| query.as_ref().and_then(|_| found.next())).collect())
     }
@@ -135,46 +129,6 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// For one vector, laying the candidates side by side would cost more than it saves. Sums in a
-    /// quicker order find the few that can be best, and those get the very scores of a batch.
-    fn run_alone(&self, query: &Query) -> Found {
-        const ROWS_PER_TASK: usize = 4096;
-        let term = self.terms[query.terms[2]];
-        let mut rough = vec![0.0; self.n_candidates];
-        rough.par_chunks_mut(ROWS_PER_TASK).enumerate().for_each(|(task, scores)| {
-            self.set.run(
-                #[inline(always)]
-                || {
-                    for (row, score) in (task * ROWS_PER_TASK..).zip(scores) {
-                        *score = quick_dot(term, self.candidates.row(row));
-                    }
-                },
-            );
-        });
-        let mut found = Found { top: Vec::new(), best_answer: None, n_before_answer: 0 };
-        self.set.run(
-            #[inline(always)]
-            || {
-                for (first, scores) in
-                    (0..).step_by(CANDIDATES_PER_BLOCK).zip(rough.chunks_mut(CANDIDATES_PER_BLOCK))
-                {
-                    let rounding = 2.0 * term.len() as f32 * f32::EPSILON;
-                    let least = self.score_to_beat(&found.top) - rounding;
-                    if count_above(scores, least) == 0 {
-                        continue;
-                    }
-                    for (row, score) in
-                        (first..).zip(&mut *scores).filter(|(_, score)| **score > least)
-                    {
-                        *score = dot(term, self.candidates.row(row));
-                    }
-                    self.take_block(query, first..first + scores.len(), scores, &mut found);
-                }
-            },
-        );
-        found
-    }
-
     fn score_to_beat(&self, top: &[Hit]) -> f32 {
         top.get(self.n_top.wrapping_sub(1)).map_or(f32::NEG_INFINITY, |last| last.1)
     }
@@ -275,15 +229,4 @@ fn count_above(scores: &[f32], threshold: f32) -> usize {
         count = count.wrapping_add(u32::from(score > threshold));
     }
     count as usize
-}
-
-#[inline(always)]
-fn quick_dot(left: &[f32], right: &[f32]) -> f32 {
-    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<8>(), right.as_chunks::<8>());
-    let mut sums = [0.0; 8];
-    for (left, right) in left.iter().zip(right) {
-        sums = std::array::from_fn(|lane| sums[lane] + left[lane] * right[lane]);
-    }
-    let halves: [f32; 4] = std::array::from_fn(|lane| sums[lane] + sums[lane + 4]);
-    (halves[0] + halves[2]) + (halves[1] + halves[3]) + dot(left_rest, right_rest)
 }

@@ -1,6 +1,7 @@
 //! A model's vectors, made ready for questions: post-processed, of unit length, found by word.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use bstr::BString;
 use embed_core::kernel::InstructionSet;
@@ -10,6 +11,7 @@ use rayon::prelude::*;
 
 use crate::linear::Principal;
 use crate::search::{Candidates, Formula, Query};
+use crate::sketch::Sketch;
 use crate::{Benchmark, Error, Method, Oov, Outcome, Result, Settings};
 
 static VERBATIM: TextRules = TextRules::VERBATIM;
@@ -46,6 +48,8 @@ pub struct Space<'a> {
     /// Gives the words that `units` has no row for.
     later: Option<UnknownWords<'a>>,
     removed: Option<Principal>,
+    /// Made for the first lone question.
+    sketch: OnceLock<Sketch>,
 }
 
 fn prepare(vector: &mut [f32], removed: Option<&Principal>) {
@@ -117,6 +121,7 @@ impl<'a> Space<'a> {
             unknown: unknown.filter(|_| settings.oov == Oov::Subword),
             later,
             removed,
+            sketch: OnceLock::new(),
         })
     }
 
@@ -238,28 +243,43 @@ impl<'a> Space<'a> {
 
     /// The `count` nearest other words to each word; `None` for a word without a vector.
     pub fn neighbours(&self, words: &[&[u8]], count: usize) -> Result<Vec<Option<Vec<Neighbour>>>> {
+        if let [word] = words {
+            let excluded = Vec::from_iter(
+                self.rank(word).into_iter().flat_map(|id| self.spellings.variants_of(id)),
+            );
+            return Ok(vec![
+                self.unit(word).map(|unit| self.nearest_to_unit(&unit, &excluded, count)),
+            ]);
+        }
         let questions: Vec<[&[u8]; 3]> = words.iter().map(|&word| [word; 3]).collect();
         self.best_words(&questions, Formula::Cosine, usize::MAX, count)
     }
 
     /// The `count` nearest words to any vector of the model, such as a unit's.
     pub fn nearest_to(&self, vector: &[f32], count: usize) -> Result<Vec<Neighbour>> {
-        if vector.len() != self.units.dim() {
+        if vector.len() != self.units.dim() || !vector.iter().all(|value| value.is_finite()) {
             return Err(embed_core::Error::Invalid(format!(
-                "a vector needs {} numbers",
+                "a vector needs {} finite numbers",
                 self.units.dim()
             ))
             .into());
         }
         let mut unit = vector.to_vec();
         prepare(&mut unit, self.removed.as_ref());
-        let found = self.leading(usize::MAX).neighbours(&[Some(unit)], |_| Vec::new(), count)?;
-        Ok(found
+        Ok(self.nearest_to_unit(&unit, &[], count))
+    }
+
+    fn nearest_to_unit(&self, unit: &[f32], excluded: &[usize], count: usize) -> Vec<Neighbour> {
+        // Making it uses the thread pool, whose other tasks may ask too, so no lock is held over that.
+        let sketch = self.sketch.get().unwrap_or_else(|| {
+            let made = Sketch::new(&self.units);
+            self.sketch.get_or_init(|| made)
+        });
+        sketch
+            .nearest(self.set, &self.units, unit, excluded, count)
             .into_iter()
-            .flatten()
-            .flat_map(|found| found.top)
             .map(|hit| self.named(hit))
-            .collect())
+            .collect()
     }
 
     fn named(&self, (row, score): (usize, f32)) -> Neighbour {

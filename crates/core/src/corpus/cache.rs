@@ -13,7 +13,7 @@ use super::stream::StreamWriter;
 use super::{BOUNDARY, Corpus, Labels, TextSettings};
 use crate::{BitArray, Error, HuffmanCodec, Result, Words, files};
 
-const MAGIC: &[u8; 16] = b"subword tokens 3";
+const MAGIC: &[u8; 16] = b"subword tokens 4";
 const FRAME_IDS: u64 = 1 << 18;
 const FRAMES_IN_MEMORY: usize = 8;
 
@@ -49,6 +49,7 @@ fn take_words(file: &mut impl Read) -> Option<Words> {
 fn codec(counts: &[u64], len: u64) -> Result<HuffmanCodec> {
     let n_boundaries = counts.iter().fold(len, |left, &count| left.saturating_sub(count));
     HuffmanCodec::new(&[counts, &[n_boundaries]].concat(), counts.len() as u32)
+        .map(HuffmanCodec::canonical)
 }
 
 impl Corpus {

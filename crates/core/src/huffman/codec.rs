@@ -2,8 +2,8 @@ use super::{BitArray, HuffmanTree};
 use crate::{Error, Result};
 
 /// Bits that one decoding table looks at.
-const TABLE_BITS: u8 = 8;
-/// Bits that tell the length of nearly every code, from a table that stays in the first cache.
+const TABLE_BITS: u8 = 16;
+/// Bits that tell the length of nearly every canonical code, from a table that stays in the first cache.
 const PREFIX_BITS: u8 = 11;
 const N_PREFIXES: usize = 1 << PREFIX_BITS;
 
@@ -27,7 +27,7 @@ struct Lookup {
 struct Branch {
     /// Where their symbols start in [`HuffmanCodec::symbols`], ordered by their further bits.
     first: u32,
-    /// 0 if they differ.
+    /// 0 if they differ, or if the codec is not canonical.
     len: u8,
     n_further: u8,
 }
@@ -75,6 +75,11 @@ impl HuffmanCodec {
             .map(code)
             .map(|code| Code { len: code.len.max(1), ..code })
             .collect();
+        Ok(Self::of_codes(codes, end_of_line))
+    }
+
+    fn of_codes(codes: Vec<Code>, end_of_line: u32) -> Self {
+        let symbols = Vec::from_iter(0..codes.len() as u32);
         let mut codec = Self {
             codes,
             end_of_line,
@@ -83,10 +88,26 @@ impl HuffmanCodec {
             branches: Box::new([Branch::default(); _]),
             symbols: Vec::new(),
         };
+
+        codec.root_bits = codec.add_table(&symbols, 0).next_bits;
+        codec
+    }
+
+    /// The codec whose codes are as long as these, but count upwards by length and then by id. It
+    /// decodes several times as fast, and reads only what a canonical codec wrote.
+    pub fn canonical(self) -> Self {
+        let Self { mut codes, end_of_line, .. } = self;
+        let mut by_length: Vec<&mut Code> = codes.iter_mut().collect();
+        by_length.sort_by_key(|code| code.len);
+        // The next code, with the bit nearest the root as the most significant of all.
+        let mut next = 0u128;
+        for code in by_length {
+            code.bits = next.reverse_bits();
+            next = next.wrapping_add(1 << (128 - u32::from(code.len)));
+        }
+        let mut codec = Self::of_codes(codes, end_of_line);
         codec.add_branches();
-        codec.root_bits =
-            codec.add_table(&(0..weights.len() as u32).collect::<Vec<_>>(), 0).next_bits;
-        Ok(codec)
+        codec
     }
 
     /// The same from probabilities, or any weights that are not whole. They need not sum to 1.
@@ -227,7 +248,7 @@ impl HuffmanCodec {
         self.symbols[first as usize + (window >> PREFIX_BITS & ((1 << n_further) - 1))]
     }
 
-    #[cold]
+    #[inline]
     fn symbol_by_tables(&self, bits: &BitArray, mut position: usize) -> (u32, usize) {
         let mut entry = self.tables[bits.window(position) as usize & ((1 << self.root_bits) - 1)];
         position += usize::from(entry.len);

@@ -74,7 +74,11 @@ pub fn n_threads() -> usize {
     static N_CORES: std::sync::LazyLock<usize> =
         std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
     // Tests must reach the schedules of larger machines.
-    rayon::current_num_threads().min(if cfg!(test) { usize::MAX } else { *N_CORES })
+    if cfg!(test) {
+        rayon::current_num_threads()
+    } else {
+        rayon::current_num_threads().min(*N_CORES)
+    }
 }
 
 /// Tells the other threads to stop if this one panics.

@@ -59,7 +59,25 @@ pub(super) struct Group {
     copies: HashMap<u32, u32>,
 }
 
+/// `assign` takes several times as long on rows that lie in one piece.
+fn copy<F: Copy>(from: ArrayView1<F>, mut to: ArrayViewMut1<F>) {
+    match (from.as_slice(), to.as_slice_mut()) {
+        (Some(from), Some(to)) => to.copy_from_slice(from),
+        _ => to.assign(&from),
+    }
+}
+
 impl Group {
+    /// One with room for about so many rounds.
+    pub fn with_room(n_rounds: usize) -> Self {
+        let mut group = Self::default();
+        group.slots.reserve(2 * n_rounds);
+        group.copies.reserve(6 * n_rounds);
+        group.output_rows.reserve(6 * n_rounds);
+        group.chunk.targets.reserve(6 * n_rounds);
+        group
+    }
+
     pub fn of_inference(recipe: &Recipe, round: &Round) -> Self {
         let mut group = Self::default();
         let still = recipe.inputs(round, &[]).map(|(row, _)| (row, true));
@@ -139,11 +157,11 @@ impl<F: Real> Rounds<'_, F> {
             for (slot, (&row, &gain)) in group.chunk.ids.iter().zip(&group.chunk.gains).enumerate()
             {
                 if gain != 0.0 {
-                    self.input.row_mut(row as usize).assign(&bench.row(Side::Slots, slot));
+                    copy(bench.row(Side::Slots, slot).view(), self.input.row_mut(row as usize));
                 }
             }
-            for (copy, &row) in group.output_rows.iter().enumerate() {
-                self.output_row(row).assign(&bench.row(Side::Outputs, copy));
+            for (at, &row) in group.output_rows.iter().enumerate() {
+                copy(bench.row(Side::Outputs, at).view(), self.output_row(row));
             }
         }
         Ok(())
@@ -170,21 +188,22 @@ impl<F: Real> Rounds<'_, F> {
         bench.resize(group.chunk.n_slots(), group.output_rows.len());
         for (slot, &id) in group.chunk.ids.iter().enumerate() {
             match inferred.filter(|_| id == INFERRED) {
-                Some(vector) => bench.row(Side::Slots, slot).assign(&vector),
-                None => bench.row(Side::Slots, slot).assign(&self.input.row(id as usize)),
+                Some(vector) => copy(vector, bench.row(Side::Slots, slot)),
+                None => copy(self.input.row(id as usize), bench.row(Side::Slots, slot)),
             }
         }
-        for (copy, &row) in group.output_rows.iter().enumerate() {
-            if let Some(&later) = group.output_rows.get(copy + ROWS_AHEAD)
+        for (at, &row) in group.output_rows.iter().enumerate() {
+            if let Some(&later) = group.output_rows.get(at + ROWS_AHEAD)
                 && let Some(values) = self.output_row(later).as_slice()
             {
                 (0..values.len()).step_by(64 / size_of::<F>()).for_each(|at| prefetch(values, at));
             }
-            bench.row(Side::Outputs, copy).assign(&self.output_row(row));
+            copy(self.output_row(row).view(), bench.row(Side::Outputs, at));
         }
         bench.train(&group.chunk);
     }
 
+    #[inline]
     fn output_row(&mut self, row: u32) -> ArrayViewMut1<'_, F> {
         let node = (row as usize).checked_sub(self.n_word_outputs());
         match (node, &mut self.nodes, &mut self.negative_sampling) {

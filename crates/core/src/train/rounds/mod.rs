@@ -191,7 +191,7 @@ impl<'a, F: Real> Rounds<'a, F> {
         }
         let recipe = self.recipe();
         let plan = |first: usize| {
-            let (mut groups, mut round) = (vec![Group::default()], Default::default());
+            let (mut groups, mut round) = (vec![Group::with_room(GROUP)], Default::default());
             for at in first..n_rounds.min(first + GROUP) {
                 batch.fill(at, locked, &mut round);
                 if groups.last().is_some_and(|group| !group.can_take(&recipe, &round.0, &round.1)) {
