@@ -11,7 +11,7 @@ use crate::config::Width;
 use crate::report::figure::{Cell, Figure, Marks, Panel};
 use crate::results::folder::Written;
 use crate::tables::{ComparedRow, Rounded, Sheet, UnitRow};
-use crate::{Lab, LoadedModel, Result, Scorer};
+use crate::{Lab, LoadedModel, NO_VECTOR, Result, Scorer};
 
 /// Stands for a word's own row among its units.
 const OWN_ROW: &str = "(own row)";
@@ -19,10 +19,7 @@ const OWN_ROW: &str = "(own row)";
 fn units_of(model: &Model, typed: &str) -> Result<Vec<Unit>> {
     let found = model.spellings().find(typed.as_bytes(), usize::MAX);
     let units = model.units(found.word(model.words()));
-    ensure!(
-        !units.is_empty(),
-        "`{typed}` is not in the vocabulary, and has no subwords to be built from"
-    );
+    ensure!(!units.is_empty(), "`{typed}` {NO_VECTOR}");
     Ok(units)
 }
 

@@ -64,7 +64,7 @@ pub use inside::{UnitMatches, unit_table};
 pub use lab::{Event, Lab};
 pub use lone::Texts;
 pub use models::{LoadedModel, model_file, open};
-pub use queries::Queries;
+pub use queries::{NO_VECTOR, Queries};
 pub use race::RaceOptions;
 pub use repeat::{Checked, Moved, Verification};
 pub use report::Report;

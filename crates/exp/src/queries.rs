@@ -12,6 +12,10 @@ use subword::{InferSettings, Model};
 use crate::scoring::{Ranking, Scored, Scoring};
 use crate::{LoadedModel, Result};
 
+/// What is said after a word that has none.
+pub const NO_VECTOR: &str =
+    "has no vector: it is not in the vocabulary, and has no subwords to be built from";
+
 type Builder = Box<dyn Fn(&[u8]) -> Option<Array1<f32>> + Send + Sync>;
 
 struct Searched {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use eval::Neighbour;
-use exp::{Config, Lab, LoadedModel, Queries, Reach};
+use exp::{Config, Lab, LoadedModel, NO_VECTOR, Queries, Reach};
 use numpy::{AllowTypeChange, PyArray1, PyArray2, PyArrayLike1, PyArrayMethods};
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
@@ -28,9 +28,7 @@ impl From<LoadedModel> for Model {
 
 fn no_vector(word: &[u8]) -> PyErr {
     let word = String::from_utf8_lossy(word);
-    PyKeyError::new_err(format!(
-        "`{word}` is not in the vocabulary, and has no subwords to be built from"
-    ))
+    PyKeyError::new_err(format!("`{word}` {NO_VECTOR}"))
 }
 
 fn nearest(py: Python, found: Vec<Neighbour>) -> PyResult<Nearest> {

@@ -7,9 +7,6 @@ use crate::Result;
 use bstr::ByteSlice;
 use embed_core::{Error, files};
 
-pub const NO_VECTOR: &str =
-    "has no vector: it is not in the vocabulary, and has no subwords to be built from";
-
 pub const FROM_SUBWORDS: &str = "is not in the vocabulary, and is built from its subwords";
 
 /// Calls `answer` with the whole lines of standard input as they arrive, so that a pipe is

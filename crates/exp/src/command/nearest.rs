@@ -9,7 +9,8 @@ use eval::Space;
 
 use subword::{Locks, Model};
 
-use super::input::{FROM_SUBWORDS, NO_VECTOR, for_each_batch, words};
+use super::input::{FROM_SUBWORDS, for_each_batch, words};
+use crate::NO_VECTOR;
 
 #[derive(clap::Args)]
 pub struct Nearest {

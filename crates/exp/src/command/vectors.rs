@@ -12,7 +12,8 @@ use ndarray::Array1;
 use rayon::prelude::*;
 use subword::{InferSettings, Model, Peek};
 
-use super::input::{FROM_SUBWORDS, NO_VECTOR, for_each_batch, words};
+use super::input::{FROM_SUBWORDS, for_each_batch, words};
+use crate::NO_VECTOR;
 
 #[derive(clap::Args)]
 pub struct Vectors {

@@ -75,6 +75,7 @@ fn selection(view: &View, best: &BestRow) -> Option<String> {
     let n_level = rivals().filter(|row| row.p_holm.is_some_and(|p| p >= SIGNIFICANCE)).count();
     let others = match (n_tested, n_level) {
         (0, _) => String::new(),
+        (1, 1) => " The other setting cannot be told from it there.".into(),
         (_, 0) => " Every other tested setting differs from it there.".into(),
         _ => format!(" Of the {n_tested} others, {n_level} cannot be told from it there."),
     };
