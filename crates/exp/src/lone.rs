@@ -7,6 +7,7 @@ use std::time::Instant;
 use subword::{Learner, Training};
 
 use crate::config::{Keys, Stage};
+use crate::data::cache;
 use crate::plan::{Plan, Recipe, settings};
 use crate::runner::resources::Corpora;
 use crate::runner::{cautions, check_memory};
@@ -23,10 +24,7 @@ impl Texts {
     const NAME: &str = "texts.jsonl";
 
     pub fn new(lab: &Lab) -> Result<Self> {
-        let cache = lab.cache_folder();
-        let folder = std::fs::create_dir_all(cache)
-            .and_then(|()| tempfile::Builder::new().prefix("pipe-").tempdir_in(cache));
-        let folder = folder.map_err(embed_core::Error::io(cache))?;
+        let folder = cache::scratch_folder(lab)?;
         Ok(Self {
             file: BufWriter::with_capacity(1 << 20, File::create(folder.path().join(Self::NAME))?),
             folder,
@@ -83,6 +81,7 @@ impl Lab {
             unreachable!("it is no outside model")
         };
         check_memory(job, corpora.needs(&[job])?[0].memory)?;
+        let settings = &corpora.with_learnt_units(corpus, settings)?;
         let corpus = corpora.get(corpus)?;
         let (started, mut training) = (Instant::now(), Training::new(&corpus, settings)?);
         cautions(&training, settings)?.into_iter().for_each(|caution| self.notice(caution));

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 use std::time::SystemTime;
 
-use crate::{Error, Result};
+use crate::{Error, Lab, Result};
 
 /// The extensions of our files. Nothing else in the folder is touched.
 pub const TOKENS: &str = "tokens";
@@ -14,6 +14,14 @@ const USUAL_MEGABYTES: u64 = 4000;
 
 pub fn unusable(error: embed_core::Error) -> Error {
     Error::from(error).within("cannot use the cache, which EXP_CACHE can put elsewhere")
+}
+
+/// A folder that goes when it is dropped. The system's own may be too small for a corpus.
+pub fn scratch_folder(lab: &Lab) -> Result<tempfile::TempDir> {
+    let cache = lab.cache_folder();
+    std::fs::create_dir_all(cache)
+        .and_then(|()| tempfile::Builder::new().prefix("scratch-").tempdir_in(cache))
+        .map_err(|error| unusable(embed_core::Error::io(cache)(error)))
 }
 
 pub fn mark_used(file: &Path) {

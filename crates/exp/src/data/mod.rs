@@ -1,7 +1,7 @@
 //! Corpora, benchmarks and models by name or path, and the hashes of their content.
 
 mod benchmarks;
-mod cache;
+pub mod cache;
 mod corpus;
 mod segmentation;
 mod source;

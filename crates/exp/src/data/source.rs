@@ -82,10 +82,7 @@ fn member_hashes(file: &Path, stored: blake3::Hash, lab: &Lab) -> embed_core::Re
 
 impl Source {
     pub fn of_stream(name: &Path, bytes: impl Read, lab: &Lab) -> Result<Self> {
-        let folder = lab.cache_folder();
-        let copy = std::fs::create_dir_all(folder)
-            .and_then(|()| tempfile::Builder::new().prefix("pipe-").tempdir_in(folder))
-            .map_err(|error| cache::unusable(embed_core::Error::io(folder)(error)))?;
+        let copy = cache::scratch_folder(lab)?;
         let path = copy.path().join(name.file_name().unwrap_or_default());
         let copied = File::create(&path)
             .and_then(|mut file| std::io::copy(&mut lab.cancellable(bytes), &mut file));

@@ -199,11 +199,6 @@ impl Plan {
 
         let swept = Vec::from_iter(self.config.axes.iter().flat_map(|axis| axis.names()));
         study.tune.iter().try_for_each(|name| check(&study.tune.setting, name, &swept))?;
-        if !study.tune.is_empty() && study.select.is_empty() {
-            return Err(study.tune.error(
-                "study.tune chooses on the dev half of a benchmark; name that in study.select",
-            ));
-        }
         let (mut names, mut metrics, mut selected) =
             (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         for Protocol { scoring, benchmarks, .. } in self.protocols() {

@@ -219,7 +219,7 @@ fn evaluation(keys: &Keys, lab: &Lab) -> Result<eval::Settings> {
         center: *eval.center,
         remove_directions: *eval.remove_directions,
         resamples: *eval.resamples,
-        split: *eval.split || !keys.study.select.is_empty(),
+        split: *eval.split || !keys.study.select.is_empty() || !keys.study.tune.is_empty(),
         seed: *eval.seed,
     })
 }

@@ -150,10 +150,7 @@ impl Lab {
     }
 
     fn train_afresh(&self, Record { plan, .. }: &Record, trials: &[&Trial]) -> Result<Tables> {
-        let cache = self.cache_folder();
-        let scratch = std::fs::create_dir_all(cache)
-            .and_then(|()| tempfile::tempdir_in(cache))
-            .map_err(embed_core::Error::io(cache))?;
+        let scratch = crate::data::cache::scratch_folder(self)?;
         let store = Store::new(scratch.path(), false);
         store.prepare()?;
         let jobs: BTreeSet<usize> = trials.iter().map(|trial| trial.job).collect();

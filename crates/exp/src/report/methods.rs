@@ -376,15 +376,7 @@ impl Methods<'_> {
                 view.names.benchmark(&best.benchmark)
             ));
         }
-        if !view.keys.study.tune.is_empty() {
-            let keys = Vec::from_iter(
-                view.keys.study.tune.iter().map(|key| view.names.key(key).to_lowercase()),
-            );
-            sentences.push(format!(
-                "Each setting took the {} that was best for it on the first half.",
-                listed(&keys, "and")
-            ));
-        }
+        sentences.extend(super::tuned::sentence(view));
         if view.n_seeds() > 1 {
             let tests = if view.tables.differences.is_empty() {
                 String::new()

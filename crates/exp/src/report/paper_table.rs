@@ -125,6 +125,7 @@ fn caption(view: &View, table: &PaperTable) -> String {
     if table.columns.iter().any(|column| column.headings[2].contains("shared")) {
         sentences.push("Shared items are those that every setting answers; on all items, the others count as wrong or as similarity 0.".into());
     }
+    sentences.extend(super::tuned::sentence(view));
     if numbers().any(|number| number.is_bold) {
         sentences.push("Bold: the best, and those that cannot be told from it at the 5% level, over seeds and items and corrected for all pairs of settings.".into());
     }

@@ -37,7 +37,7 @@ fn add(all: &mut Tables, view: &View) {
     }
     add_rows!(runs, |row| row.trial = named(&row.trial));
     add_rows!(scores, |row| row.score.benchmark = named(&row.score.benchmark));
-    add_rows!(best, |row| row.benchmark = named(&row.benchmark));
+    add_rows!(best tuning, |row| row.benchmark = named(&row.benchmark));
     add_rows!(summary summary_beside, |row| row.measure.benchmark = named(&row.measure.benchmark));
     add_rows!(differences differences_beside, |row| {
         row.measure.benchmark = named(&row.measure.benchmark);
@@ -83,7 +83,6 @@ pub fn joined(views: &[View], name: String) -> Result<View> {
         names: Names(views.iter().rev().flat_map(|view| view.names.0.clone()).collect()),
         styles: Styles::default(),
         n_folders: views.len(),
-        choices: Vec::new(),
         tables,
     };
     Ok(View { styles: Styles::new(&view), ..view })

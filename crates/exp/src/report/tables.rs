@@ -287,6 +287,11 @@ pub fn exhibits(view: &View) -> Vec<Exhibit> {
             selection_table(view),
         ),
         (
+            "Tuned values",
+            "Each setting's best on the dev half. At an edge, no value beyond was tried with success. tuning.csv has every point's scores.",
+            super::tuned::table(view),
+        ),
+        (
             "Differences from the baseline",
             "Paired by seed, with 95% t intervals and Holm's correction within each column.",
             differences(view),

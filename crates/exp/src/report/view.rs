@@ -1,6 +1,6 @@
 //! A results folder as figures and tables look at it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use indexmap::IndexSet;
@@ -30,8 +30,6 @@ pub struct View {
     pub styles: Styles,
     /// The folders that are shown side by side; 1 for a study by itself.
     pub n_folders: usize,
-    /// Empty without `study.tune`.
-    pub choices: Vec<super::tuned::Choice>,
 }
 
 fn scored_measures(tables: &Tables, main: &MainMetrics, metrics: &[String]) -> IndexSet<Measure> {
@@ -86,6 +84,7 @@ fn migrate(tables: &mut Tables) {
             total: counts.map(|counts| counts[1]),
             compared_on: Some(if is_uneven { Basis::OWN } else { Basis::SHARED }.into()),
             version: None,
+            half: None,
         }
     };
     let mut margins = HashMap::new();
@@ -114,15 +113,16 @@ pub fn items_text<'a>(bases: impl IntoIterator<Item = &'a Basis>) -> String {
     bases.retain(|basis| basis.items > Some(0));
     let Some(&first) = bases.first() else { return "no items".into() };
     let [items, total] = [first.items, first.total].map(|count| count_text(count.unwrap_or(0)));
+    let noun = if first.half.is_some() { "test items" } else { "items" };
     if bases.iter().any(|basis| basis.is(Basis::OWN)) {
-        "own items, not comparable".into()
+        format!("own {noun}, not comparable")
     } else if bases.iter().any(|basis| basis.version != first.version) {
         let is_all = bases.iter().all(|basis| basis.items == basis.total);
-        format!("{} items, which vary", if is_all { "all" } else { "shared" })
+        format!("{} {noun}, which vary", if is_all { "all" } else { "shared" })
     } else if items == total {
-        format!("all {total} items")
+        format!("all {total} {noun}")
     } else {
-        format!("{items} shared of {total} items")
+        format!("{items} shared of {total} {noun}")
     }
 }
 
@@ -135,7 +135,7 @@ impl View {
         let config = if record.exists() { Some(Config::load(&record)?) } else { None };
         let restyled = config.clone().unwrap_or_default().restyled(arguments)?;
         let keys = restyled.keys();
-        let choices = super::tuned::keep_chosen(&mut tables, &keys.study.tune);
+        super::tuned::keep_chosen(&mut tables, &keys.study.tune);
         let main = MainMetrics::new(tables.scores.iter().map(|row| &row.score));
         let scored = scored_measures(&tables, &main, &keys.plot.metrics);
         let view = Self {
@@ -154,7 +154,6 @@ impl View {
             names: Names(restyled.labels),
             styles: Styles::default(),
             n_folders: 1,
-            choices,
         };
         view.check_choices()?;
         Ok(Self { styles: Styles::new(&view), ..view })
@@ -233,6 +232,14 @@ impl View {
             .map(|row| row.score.n)
             .max()
             .unwrap_or(self.tables.runs.len() / self.settings.len().max(1))
+    }
+
+    /// The trials behind a measure. In a tuned study, each benchmark has its own.
+    pub fn runs_behind(&self, measure: &Measure) -> impl Iterator<Item = &RunRow> {
+        let scores = self.tables.scores.iter();
+        let scores = scores.filter(|row| row.score.benchmark == measure.benchmark);
+        let trials: HashSet<&String> = scores.map(|row| &row.trial).collect();
+        self.tables.runs.iter().filter(move |run| trials.contains(&run.trial))
     }
 
     /// The settings of which a trial failed.

@@ -1,15 +1,33 @@
 //! The trials that meet on one benchmark, and the items on which they are compared. A difference
 //! between two settings must come from the settings, never from the items that they were scored on.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use eval::{Benchmark, Outcome, Score};
+use eval::{Benchmark, Half, Outcome, Score, section};
 use indexmap::IndexMap;
 
 use super::{Finished, Results};
 use crate::config::Items;
 use crate::tables::Basis;
 use crate::{Error, Result};
+
+/// The outcomes of one setting, for each of its seeds.
+pub(super) type Runs = Vec<(u64, Vec<Outcome>)>;
+
+pub(super) fn keep_test_half(outcomes: &mut [Outcome], halves: &[Option<Half>]) {
+    for (outcome, half) in outcomes.iter_mut().zip(halves) {
+        if *half != Some(Half::Test) {
+            outcome.value = None;
+        }
+    }
+}
+
+/// What is left for comparisons when the dev half has chosen each setting's point.
+struct TestHalf {
+    halves: Vec<Option<Half>>,
+    /// The test items of each section.
+    totals: HashMap<String, usize>,
+}
 
 /// A trial, and the benchmark's place in its list.
 #[derive(Clone, Copy)]
@@ -30,6 +48,7 @@ pub(super) struct Field<'a> {
     is_shared: Vec<bool>,
     /// The one ranking that frequency bands follow: that of each item's rarest word.
     ranks: Vec<Option<usize>>,
+    test_half: Option<TestHalf>,
 }
 
 impl<'a> Field<'a> {
@@ -47,6 +66,7 @@ impl<'a> Field<'a> {
             is_uneven: false,
             is_shared,
             ranks: Vec::new(),
+            test_half: None,
         };
         let mut coverages = HashSet::new();
         for entrant in field.entrants.clone() {
@@ -70,7 +90,27 @@ impl<'a> Field<'a> {
             field.entrants.iter().rev().max_by_key(size).expect("a field has an entrant");
         field.ranks =
             field.outcomes(*reference, None)?.into_iter().map(|outcome| outcome.rarest).collect();
+
+        let study = &results.plan.keys.study;
+        if !study.tune.is_empty() && (study.select.is_empty() || *study.select == benchmark.name) {
+            field.test_half = Some(field.test_half());
+        }
         Ok(field)
+    }
+
+    fn test_half(&self) -> TestHalf {
+        let settings = self.settings(self.entrants[0]);
+        let halves = self.benchmark.units().halves(settings.seed);
+        let mut all = self.restricted(vec![Outcome::default(); self.ranks.len()], Items::All);
+        keep_test_half(&mut all, &halves);
+        let scores = eval::values(self.benchmark, &all, &settings);
+        let totals = scores.into_iter().map(|score| (score.section, score.answered)).collect();
+        TestHalf { halves, totals }
+    }
+
+    /// Whether its dev half chooses the values of `study.tune`.
+    pub fn tunes(&self) -> bool {
+        self.test_half.is_some()
     }
 
     pub fn by_setting(&self) -> Vec<&[Entrant<'a>]> {
@@ -88,8 +128,29 @@ impl<'a> Field<'a> {
         outcomes.ok_or_else(|| Error::invalid("a record vanished during the run; run again"))
     }
 
+    /// Those of one setting's entrants, on both halves.
+    pub fn runs(&self, entrants: &[Entrant], items: Items) -> Result<Runs> {
+        let run = |&entrant: &Entrant| {
+            Ok((entrant.finished.trial.seed, self.restricted(self.outcomes(entrant, None)?, items)))
+        };
+        entrants.iter().map(run).collect()
+    }
+
     /// The outcomes as the study compares them.
-    pub fn restricted(&self, mut outcomes: Vec<Outcome>, items: Items) -> Vec<Outcome> {
+    pub fn compared(
+        &self,
+        entrant: Entrant,
+        epoch: Option<usize>,
+        items: Items,
+    ) -> Result<Vec<Outcome>> {
+        let mut outcomes = self.restricted(self.outcomes(entrant, epoch)?, items);
+        if let Some(TestHalf { halves, .. }) = &self.test_half {
+            keep_test_half(&mut outcomes, halves);
+        }
+        Ok(outcomes)
+    }
+
+    fn restricted(&self, mut outcomes: Vec<Outcome>, items: Items) -> Vec<Outcome> {
         for ((outcome, &is_shared), &rank) in
             outcomes.iter_mut().zip(&self.is_shared).zip(&self.ranks)
         {
@@ -120,8 +181,15 @@ impl<'a> Field<'a> {
         epoch: Option<usize>,
         items: Items,
     ) -> Result<Vec<Score>> {
-        let outcomes = self.restricted(self.outcomes(entrant, epoch)?, items);
-        Ok(eval::values(self.benchmark, &outcomes, &self.settings(entrant)))
+        let outcomes = self.compared(entrant, epoch, items)?;
+        let mut scores = eval::values(self.benchmark, &outcomes, &self.settings(entrant));
+        if let Some(TestHalf { totals, .. }) = &self.test_half {
+            scores.retain(|score| ![section::DEV, section::TEST].contains(&&*score.section));
+            for score in &mut scores {
+                score.total = totals.get(&score.section).copied().unwrap_or(score.answered);
+            }
+        }
+        Ok(scores)
     }
 
     pub fn compared_on(&self, items: Items) -> &'static str {
@@ -138,6 +206,7 @@ impl<'a> Field<'a> {
             total: Some(score.total),
             compared_on: Some(self.compared_on(items).into()),
             version: self.version,
+            half: self.tunes().then(|| section::TEST.into()),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use eval::Resampled;
 
 use super::field::{Entrant, Field};
+use super::tuning::Tuning;
 use crate::Result;
 use crate::config::Items;
 use crate::tables::{Basis, Measure};
@@ -23,14 +24,13 @@ pub(super) struct ItemNoise {
 }
 
 impl ItemNoise {
-    pub fn new(fields: &[Field], items: Items) -> Result<Self> {
+    pub fn new(fields: &[Field], items: Items, tuning: &Tuning) -> Result<Self> {
         let mut noise = Self::default();
         for field in fields.iter().filter(|field| field.compared_on(items) != Basis::OWN) {
-            let by_setting = field.by_setting();
+            let mut by_setting = field.by_setting();
+            by_setting.retain(|entrants| tuning.is_chosen(&field.benchmark.name, entrants[0]));
             for entrants in by_setting.iter().filter(|_| by_setting.len() <= MOST_SETTINGS) {
-                let outcomes = |&entrant: &Entrant| {
-                    Ok(field.restricted(field.outcomes(entrant, None)?, items))
-                };
+                let outcomes = |&entrant: &Entrant| field.compared(entrant, None, items);
                 let outcomes: Vec<_> =
                     entrants.iter().take(MOST_SEEDS).map(outcomes).collect::<Result<_>>()?;
                 let mut settings = field.settings(entrants[0]);

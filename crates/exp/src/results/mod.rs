@@ -8,6 +8,7 @@ mod item_noise;
 mod over_seeds;
 pub mod provenance;
 mod selection;
+mod significance;
 #[cfg(test)]
 mod simulation;
 mod stability;

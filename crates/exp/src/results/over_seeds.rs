@@ -7,12 +7,14 @@ use rayon::prelude::*;
 
 use super::field::Field;
 use super::item_noise::ItemNoise;
-use super::statistics::{Estimate, estimate, holm, p_over_seeds_and_items};
+use super::significance::{SeedNoise, corrected};
+use super::statistics::{Estimate, estimate, holm};
+use super::tuning::Tuning;
 use super::{Finished, Results};
 use crate::Result;
 use crate::config::Items;
 use crate::tables::{
-    Basis, DifferenceRow, Measure, OverSeeds, SharedRow, SummaryRow, Tables, VARIANT,
+    Basis, DifferenceRow, Labels, Measure, OverSeeds, SharedRow, SummaryRow, Tables, VARIANT,
 };
 
 /// A value for each seed that has one.
@@ -37,11 +39,17 @@ pub(super) fn differences(values: &BySeed, baseline: &BySeed) -> Vec<f64> {
 /// By setting and measure.
 type Values = IndexMap<(usize, Measure), (BySeed, Basis)>;
 
-fn values<'a>(fields: impl Iterator<Item = &'a Field<'a>>, items: Items) -> Result<Values> {
+fn values<'a>(
+    fields: impl Iterator<Item = &'a Field<'a>>,
+    items: Items,
+    tuning: &Tuning,
+) -> Result<Values> {
     let mut values = Values::new();
     for field in fields {
-        let scores = field.entrants.par_iter().map(|&entrant| field.scores(entrant, None, items));
-        for (entrant, scores) in field.entrants.iter().zip(scores.collect::<Result<Vec<_>>>()?) {
+        let mut entrants = field.entrants.clone();
+        entrants.retain(|&entrant| tuning.is_chosen(&field.benchmark.name, entrant));
+        let scores = entrants.par_iter().map(|&entrant| field.scores(entrant, None, items));
+        for (entrant, scores) in entrants.iter().zip(scores.collect::<Result<Vec<_>>>()?) {
             let trial = entrant.finished.trial;
             for score in scores {
                 let new = || (BySeed::new(), field.basis(&score, items));
@@ -55,31 +63,42 @@ fn values<'a>(fields: impl Iterator<Item = &'a Field<'a>>, items: Items) -> Resu
     Ok(values)
 }
 
+/// The places of the values that compare: those of one measure, on one version of its benchmark.
+fn families(values: &Values) -> Vec<Vec<usize>> {
+    let mut families: IndexMap<_, Vec<usize>> = IndexMap::new();
+    for (at, ((_, measure), (_, basis))) in values.iter().enumerate() {
+        families.entry((measure, basis.version)).or_default().push(at);
+    }
+    families.into_values().collect()
+}
+
+fn seed_noise(values: &Values, family: &[usize]) -> SeedNoise {
+    SeedNoise::pooled(family.iter().map(|&at| &values[at].0))
+}
+
+fn key(values: &Values, at: usize) -> &(usize, Measure) {
+    values.get_index(at).expect("it was enumerated").0
+}
+
 /// For each of the values, the p of its difference from the highest mean of its measure. That one
 /// was picked by these very scores, so the correction is for all pairs of settings.
 fn against_the_best(values: &Values, noise: &ItemNoise) -> Vec<Option<f64>> {
-    let mut families: HashMap<_, Vec<(usize, f64)>> = HashMap::new();
-    for (at, ((_, measure), (by_seed, basis))) in values.iter().enumerate() {
-        families
-            .entry((measure, basis.version))
-            .or_default()
-            .extend(over_seeds(by_seed).mean.map(|mean| (at, mean)));
-    }
     let mut p_values = vec![None; values.len()];
-    for ((measure, _), family) in families {
-        let Some(&(best, _)) = family.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)) else {
+    for family in families(values) {
+        let mean = |&at: &usize| Some((at, over_seeds(&values[at].0).mean?));
+        let means: Vec<(usize, f64)> = family.iter().filter_map(mean).collect();
+        let Some(&(best, _)) = means.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)) else {
             continue;
         };
-        let point = |at: usize| values.get_index(at).expect("it was enumerated").0.0;
-        let p_of = |&(at, _): &(usize, f64)| {
-            let variance = noise
-                .variance_of_difference([at, best].map(point), measure)
-                .filter(|_| at != best)?;
-            let p = p_over_seeds_and_items(&differences(&values[at].0, &values[best].0), variance)?;
-            Some(p * family.len() as f64 / 2.0)
+        let (of_seeds, (best_point, measure)) = (seed_noise(values, &family), key(values, best));
+        let test = |&at: &usize| {
+            let of_items = noise.variance_of_difference([key(values, at).0, *best_point], measure);
+            let by_seed = differences(&values[at].0, &values[best].0);
+            of_seeds.test(&by_seed, of_items.filter(|_| at != best)?)
         };
-        let adjusted = holm(&family.iter().map(p_of).collect::<Vec<_>>());
-        family.iter().zip(adjusted).for_each(|(&(at, _), p)| p_values[at] = p);
+        let tests: Vec<_> = family.iter().map(test).collect();
+        let adjusted = corrected(&tests, means.len() as f64 / 2.0);
+        family.iter().zip(adjusted).for_each(|(&at, p)| p_values[at] = p);
     }
     p_values
 }
@@ -107,47 +126,34 @@ impl Results<'_> {
     pub(super) fn add_comparisons(&self, fields: &[Field], tables: &mut Tables) -> Result<()> {
         let items = self.plan.items();
         let other = if items == Items::Shared { Items::All } else { Items::Shared };
-        let mut main = values(fields.iter(), items)?;
-        self.add_own_scores(&mut main);
-        let mut beside = values(fields.iter().filter(|field| field.is_uneven), other)?;
-        let mut baselines = self.baselines();
-        if let Some(chosen) = self.tuned_points()? {
-            // The benchmark that chose is reported on its other half alone.
-            let is_fair = |measure: &Measure| {
-                measure.benchmark != *self.plan.keys.study.select
-                    || measure.section == eval::section::TEST
-            };
-            for values in [&mut main, &mut beside] {
-                values.retain(|(point, measure), _| {
-                    chosen[*point] == Some(*point) && is_fair(measure)
-                });
-            }
-            let first = baselines.iter().copied().flatten().next();
-            baselines.iter_mut().for_each(|baseline| {
-                *baseline = baseline.or(first).and_then(|point| chosen[point])
-            });
-        }
-        let (noise, none) = (ItemNoise::new(fields, items)?, ItemNoise::default());
+        let tuning = self.tuning(fields)?;
+        let mut main = values(fields.iter(), items, &tuning)?;
+        self.add_own_scores(&mut main, &tuning);
+        let beside = values(fields.iter().filter(|field| field.is_uneven), other, &tuning)?;
+        let (noise, none) = (ItemNoise::new(fields, items, &tuning)?, ItemNoise::default());
         (tables.summary, tables.summary_beside) =
             (self.summary(&main, &noise), self.summary(&beside, &none));
-        (tables.differences, tables.differences_beside) = (
-            self.differences(&main, &baselines, &noise),
-            self.differences(&beside, &baselines, &none),
-        );
+        (tables.differences, tables.differences_beside) =
+            (self.differences(&main, &tuning, &noise), self.differences(&beside, &tuning, &none));
         tables.shared = shared_rows(&tables.summary, &tables.summary_beside);
+        tables.tuning = tuning.rows;
         Ok(())
     }
 
-    fn add_own_scores(&self, values: &mut Values) {
+    fn add_own_scores(&self, values: &mut Values, tuning: &Tuning) {
         let basis = Basis {
             items: None,
             total: None,
             compared_on: Some(Basis::NO_ITEMS.into()),
             version: None,
+            half: None,
         };
         for Finished { trial, scored, .. } in &self.trials {
-            for score in scored.scores.iter().filter(|score| score.metric == Measure::OF_OWN_SCORER)
-            {
+            let is_shown = |score: &&eval::Score| {
+                score.metric == Measure::OF_OWN_SCORER
+                    && tuning.chosen(&score.benchmark, trial.point) == Some(trial.point)
+            };
+            for score in scored.scores.iter().filter(is_shown) {
                 let (by_seed, _) = values
                     .entry((trial.point, Measure::of(score)))
                     .or_insert_with(|| (BySeed::new(), basis.clone()));
@@ -197,7 +203,10 @@ impl Results<'_> {
         let fits = |a: &[String], b: &[String]| {
             a.iter().zip(b).all(|(a, b)| a == b || a.is_empty() || b.is_empty())
         };
-        let find = |labels: &[String]| {
+        // Any values of the tuned keys will do, since the chosen point stands for them all.
+        let (columns, tuned) = (&self.plan.columns, &self.plan.keys.study.tune);
+        let find = |labels: &Labels| {
+            let labels = &labels.without(columns, tuned)[1..];
             exact
                 .get(labels)
                 .copied()
@@ -205,47 +214,56 @@ impl Results<'_> {
         };
         let is_alone = self.plan.config.variants.len() < 2
             && self.plan.config.outside.iter().all(|outside| outside.name != name);
-        points
-            .iter()
-            .map(|labels| if is_alone && labels[0] == name { Some(0) } else { find(&labels[1..]) })
-            .collect()
+        // In a tuned study the other swept keys belong to the settings, and the baseline may lack some.
+        let first = baselines.first().map(|&(index, _)| index).filter(|_| !tuned.is_empty());
+        let of = |labels: &Labels| {
+            if is_alone && labels[0] == name { Some(0) } else { find(labels).or(first) }
+        };
+        points.iter().map(of).collect()
     }
 
     /// Holm's correction covers all settings under one benchmark, section and metric.
     fn differences(
         &self,
         values: &Values,
-        baselines: &[Option<usize>],
+        tuning: &Tuning,
         noise: &ItemNoise,
     ) -> Vec<DifferenceRow> {
-        let mut families: IndexMap<&Measure, Vec<DifferenceRow>> = IndexMap::new();
-        for ((point, measure), (own, basis)) in values {
-            if let Some(baseline) = baselines[*point].filter(|baseline| baseline != point)
-                && let Some((theirs, their_basis)) = values.get(&(baseline, measure.clone()))
-                && basis.version == their_basis.version
-            {
-                let by_seed = differences(own, theirs);
-                let (difference, of_items) =
-                    (estimate(&by_seed), noise.variance_of_difference([*point, baseline], measure));
-                families.entry(measure).or_default().push(DifferenceRow {
-                    labels: self.plan.points[*point].clone(),
-                    baseline: self.plan.points[baseline].join(" ").trim().to_owned(),
-                    measure: measure.clone(),
-                    difference: difference.into(),
-                    p: difference.p_value,
-                    p_holm: None,
-                    basis: basis.clone(),
-                    p_with_items: of_items
-                        .and_then(|variance| p_over_seeds_and_items(&by_seed, variance)),
-                });
+        let baselines = self.baselines();
+        let mut by_measure: IndexMap<&Measure, (Vec<DifferenceRow>, Vec<_>)> = IndexMap::new();
+        for family in families(values) {
+            let of_seeds = seed_noise(values, &family);
+            for at in family {
+                let ((point, measure), (own, basis)) = (key(values, at), &values[at]);
+                let baseline =
+                    baselines[*point].and_then(|point| tuning.chosen(&measure.benchmark, point));
+                if let Some(baseline) = baseline.filter(|baseline| baseline != point)
+                    && let Some((theirs, their_basis)) = values.get(&(baseline, measure.clone()))
+                    && basis.version == their_basis.version
+                {
+                    let by_seed = differences(own, theirs);
+                    let difference = estimate(&by_seed);
+                    let of_items = noise.variance_of_difference([*point, baseline], measure);
+                    let (rows, tests) = by_measure.entry(measure).or_default();
+                    tests.push(of_items.and_then(|variance| of_seeds.test(&by_seed, variance)));
+                    rows.push(DifferenceRow {
+                        labels: self.plan.points[*point].clone(),
+                        baseline: self.plan.points[baseline].join(" ").trim().to_owned(),
+                        measure: measure.clone(),
+                        difference: difference.into(),
+                        p: difference.p_value,
+                        p_holm: None,
+                        basis: basis.clone(),
+                        p_with_items: None,
+                    });
+                }
             }
         }
-        for family in families.values_mut() {
-            let adjusted = holm(&family.iter().map(|row| row.p).collect::<Vec<_>>());
-            family.iter_mut().zip(adjusted).for_each(|(row, p)| row.p_holm = p);
-            let adjusted = holm(&family.iter().map(|row| row.p_with_items).collect::<Vec<_>>());
-            family.iter_mut().zip(adjusted).for_each(|(row, p)| row.p_with_items = p);
+        for (rows, tests) in by_measure.values_mut() {
+            let adjusted = holm(&rows.iter().map(|row| row.p).collect::<Vec<_>>());
+            rows.iter_mut().zip(adjusted).for_each(|(row, p)| row.p_holm = p);
+            rows.iter_mut().zip(corrected(tests, 1.0)).for_each(|(row, p)| row.p_with_items = p);
         }
-        families.into_values().flatten().collect()
+        by_measure.into_values().flat_map(|(rows, _)| rows).collect()
     }
 }

@@ -1,12 +1,12 @@
 //! Chooses a setting on the dev half of a benchmark, and tests the others against it on the test half.
 
-use eval::{Benchmark, Half, Outcome, section};
+use eval::{Benchmark, Outcome, section};
 use rayon::prelude::*;
 
 use super::Results;
-use super::field::Entrant;
+use super::field::{Field, Runs, keep_test_half};
 use super::over_seeds::{BySeed, differences, over_seeds};
-use super::statistics::{holm, p_over_seeds_and_items};
+use super::significance::{SeedNoise, corrected};
 use crate::Result;
 use crate::tables::{Basis, BestRow, SIGNIFICANCE};
 
@@ -15,9 +15,6 @@ pub struct Selection {
     /// The job of the best setting's first seed.
     pub job: usize,
 }
-
-/// The outcomes of one setting, for each of its seeds.
-pub(super) type Runs = Vec<(u64, Vec<Outcome>)>;
 
 pub(super) struct Contest<'a> {
     pub benchmark: &'a Benchmark,
@@ -31,23 +28,26 @@ pub(super) struct Contest<'a> {
 
 #[derive(Default)]
 pub(super) struct Standing {
-    dev: BySeed,
-    test: BySeed,
+    pub dev: BySeed,
+    pub test: BySeed,
     n_test_items: usize,
     /// Against the best, after Holm's correction.
     pub p: Option<f64>,
 }
 
-impl Contest<'_> {
-    fn standing(&self, setting: usize) -> Result<Standing> {
-        let name = &self.benchmark.task.metrics(self.settings)[self.metric].name;
-        let mut standing = Standing::default();
-        for (seed, outcomes) in (self.runs_of)(setting)? {
-            for score in eval::values(self.benchmark, &outcomes, self.settings)
-                .iter()
-                .filter(|score| score.metric == *name)
-            {
-                let value = score.value.map(|value| (seed, value));
+impl Standing {
+    pub fn new(
+        benchmark: &Benchmark,
+        settings: &eval::Settings,
+        metric: usize,
+        runs: &Runs,
+    ) -> Self {
+        let name = &benchmark.task.metrics(settings)[metric].name;
+        let mut standing = Self::default();
+        for (seed, outcomes) in runs {
+            let scores = eval::values(benchmark, outcomes, settings);
+            for score in scores.iter().filter(|score| score.metric == *name) {
+                let value = score.value.map(|value| (*seed, value));
                 if score.section == section::DEV {
                     standing.dev.extend(value);
                 } else if score.section == section::TEST {
@@ -56,17 +56,19 @@ impl Contest<'_> {
                 }
             }
         }
-        Ok(standing)
+        standing
+    }
+}
+
+impl Contest<'_> {
+    fn standing(&self, setting: usize) -> Result<Standing> {
+        Ok(Standing::new(self.benchmark, self.settings, self.metric, &(self.runs_of)(setting)?))
     }
 
     fn on_test_half(&self, setting: usize) -> Result<Runs> {
         let (mut runs, halves) =
             ((self.runs_of)(setting)?, self.benchmark.units().halves(self.settings.seed));
-        for (_, outcomes) in &mut runs {
-            let others =
-                outcomes.iter_mut().zip(&halves).filter(|(_, half)| **half != Some(Half::Test));
-            others.for_each(|(outcome, _)| outcome.value = None);
-        }
+        runs.iter_mut().for_each(|(_, outcomes)| keep_test_half(outcomes, &halves));
         Ok(runs)
     }
 
@@ -79,7 +81,8 @@ impl Contest<'_> {
             .filter_map(|at| Some((at, over_seeds(&standings[at].dev).mean?)));
         let Some((best, _)) = means.max_by(|a, b| a.1.total_cmp(&b.1)) else { return Ok(None) };
 
-        let (of_best, mut p_values) = (self.on_test_half(best)?, vec![None; self.n_settings]);
+        let noise = SeedNoise::pooled(standings.iter().map(|standing| &standing.test));
+        let (of_best, mut tests) = (self.on_test_half(best)?, vec![None; self.n_settings]);
         for setting in (0..self.n_settings).filter(|&setting| setting != best) {
             let runs = self.on_test_half(setting)?;
             let mut pairs: Vec<[&[Outcome]; 2]> = Vec::new();
@@ -89,15 +92,20 @@ impl Contest<'_> {
             }
             let of_items = eval::item_variance(self.benchmark, &pairs, self.metric, self.settings);
             let by_seed = differences(&standings[setting].test, &standings[best].test);
-            p_values[setting] =
-                of_items.and_then(|variance| p_over_seeds_and_items(&by_seed, variance));
+            tests[setting] = of_items.and_then(|variance| noise.test(&by_seed, variance));
         }
-        standings.iter_mut().zip(holm(&p_values)).for_each(|(standing, p)| standing.p = p);
+        standings.iter_mut().zip(corrected(&tests, 1.0)).for_each(|(standing, p)| standing.p = p);
         Ok(Some((best, standings)))
     }
 }
 
 impl Results<'_> {
+    /// The place of `study.metric` among the benchmark's metrics, or else of its main one.
+    pub(super) fn choosing_metric(&self, field: &Field) -> usize {
+        let metrics = field.benchmark.task.metrics(&field.settings(field.entrants[0]));
+        metrics.iter().position(|metric| metric.name == *self.plan.keys.study.metric).unwrap_or(0)
+    }
+
     pub fn select(&self) -> Result<Option<Selection>> {
         let (study, items) = (&self.plan.keys.study, self.plan.items());
         if study.select.is_empty() {
@@ -109,18 +117,9 @@ impl Results<'_> {
             return Ok(None);
         };
         let by_setting = field.by_setting();
-        let runs_of = |setting: usize| {
-            let run = |&entrant: &Entrant| {
-                Ok((
-                    entrant.finished.trial.seed,
-                    field.restricted(field.outcomes(entrant, None)?, items),
-                ))
-            };
-            by_setting[setting].iter().map(run).collect()
-        };
+        let runs_of = |setting: usize| field.runs(by_setting[setting], items);
         let (benchmark, settings) = (field.benchmark, &field.settings(field.entrants[0]));
-        let metrics = benchmark.task.metrics(settings);
-        let metric = metrics.iter().position(|metric| metric.name == *study.metric).unwrap_or(0);
+        let (metrics, metric) = (benchmark.task.metrics(settings), self.choosing_metric(&field));
         let contest = Contest {
             benchmark,
             settings,

@@ -6,7 +6,8 @@ use embed_core::random::{Key, Stream};
 use eval::{Benchmark, Outcome, Settings};
 use rayon::prelude::*;
 
-use super::selection::{Contest, Runs};
+use super::field::Runs;
+use super::selection::Contest;
 use super::statistics::estimate;
 
 #[derive(Clone, Copy, Debug)]
@@ -187,7 +188,7 @@ fn all_rates() {
             ]
         });
         let over_seeds = rate(design, noise, N_WORLDS, seeds_differ);
-        let verdicts = [(2, 3), (2, 10), (5, 5)]
+        let verdicts = [(2, 3), (2, 10), (5, 5), (8, 3)]
             .map(|(n, seeds)| rate(design, noise, N_WORLDS, any_differs_from_the_best(n, seeds)));
         println!(
             "{design:?} {noise:?}: interval and paired test {of_models:?}, over seeds {over_seeds}, verdicts {verdicts:?}"

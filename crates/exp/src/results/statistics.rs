@@ -1,6 +1,6 @@
 //! Means, t intervals and tests over seeds.
 
-use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+use statrs::distribution::{ContinuousCDF, StudentsT};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Estimate {
@@ -17,9 +17,11 @@ fn portable(value: f64) -> f64 {
     format!("{value:.10e}").parse().unwrap_or(value)
 }
 
-fn standard_error(values: &[f64], mean: f64) -> f64 {
+/// Of a sample of two or more.
+pub fn variance(values: &[f64]) -> f64 {
     let n = values.len() as f64;
-    (values.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>() / (n - 1.0) / n).sqrt()
+    let mean = values.iter().sum::<f64>() / n;
+    values.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>() / (n - 1.0)
 }
 
 pub fn estimate(values: &[f64]) -> Estimate {
@@ -28,7 +30,7 @@ pub fn estimate(values: &[f64]) -> Estimate {
     let (Some(mean), Ok(student)) = (mean, StudentsT::new(0.0, 1.0, n - 1.0)) else {
         return Estimate { n: values.len(), mean, ..Estimate::default() };
     };
-    let error = standard_error(values, mean);
+    let error = (variance(values) / n).sqrt();
     let margin = critical_value(&student, values.len()) * error;
     // Equal values give no measure of their noise, so they prove no difference.
     let p_value = if values.iter().any(|&value| value != values[0]) {
@@ -55,32 +57,6 @@ fn critical_value(student: &StudentsT, n: usize) -> f64 {
     static KNOWN: [std::sync::OnceLock<f64>; 64] = [const { std::sync::OnceLock::new() }; 64];
     let invert = || portable(student.inverse_cdf(0.975));
     KNOWN.get(n).map_or_else(invert, |known| *known.get_or_init(invert))
-}
-
-/// Two-sided, against a mean of zero, for differences that the choice of items moves too.
-///
-/// A difference stands at a level if it exceeds the root of the sum of two squared margins: that of
-/// a t test over the seeds, and the normal one of `item_variance` (Banerjee 1961). So it never
-/// stands where the t test alone would not.
-pub fn p_over_seeds_and_items(differences: &[f64], item_variance: f64) -> Option<f64> {
-    let over_seeds = estimate(differences);
-    let (mean, p) = (over_seeds.mean?, over_seeds.p_value?);
-    if mean == 0.0 {
-        return Some(p);
-    }
-    let student = StudentsT::new(0.0, 1.0, differences.len() as f64 - 1.0).ok()?;
-    let seed_error = standard_error(differences, mean);
-    let stands_at = |t: f64| {
-        let z = -Normal::standard().inverse_cdf(student.sf(t));
-        (t * seed_error).powi(2) + z * z * item_variance <= mean * mean
-    };
-    let (mut low, mut high) = (0.0, mean.abs() / seed_error);
-    for _ in 0..44 {
-        let middle = f64::midpoint(low, high);
-        *if stands_at(middle) { &mut low } else { &mut high } = middle;
-    }
-    // The search has found only so many digits.
-    format!("{:.6e}", 2.0 * student.sf(low)).parse().ok()
 }
 
 /// Holm's step-down correction. Tests that could not be made do not count.
@@ -133,15 +109,6 @@ mod tests {
     #[test]
     fn equal_values_are_no_proof() {
         assert_eq!([0.1, 0.0].map(|value| estimate(&[value; 3]).p_value), [None, Some(1.0)]);
-    }
-
-    #[test]
-    fn each_source_of_noise_alone_gives_its_own_test() {
-        let p = |values: &[f64], variance| p_over_seeds_and_items(values, variance).unwrap();
-        assert!((p(&[0.012, -0.004, 0.021], 0.0) - 0.317032347619).abs() < 1e-6);
-        // Three standard errors, by the tables of the normal distribution.
-        assert!((p(&[3.0 - 1e-4, 3.0, 3.0 + 1e-4], 1.0) - 0.0027).abs() < 1e-5);
-        assert_eq!(p_over_seeds_and_items(&[3.0], 1.0), None);
     }
 
     #[test]

@@ -1,31 +1,84 @@
 //! With `study.tune`, the points that differ only in the tuned keys count as one setting, at the
-//! point that is best on dev.
+//! point that is best on dev. Each benchmark chooses for itself, unless `study.select` does for all.
 
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
 use super::Results;
+use super::field::{Entrant, Field};
+use super::over_seeds::over_seeds;
+use super::selection::Standing;
 use crate::Result;
-use crate::tables::Labels;
+use crate::tables::{Labels, TuningRow};
+
+/// Without tuning, every point stands for itself.
+#[derive(Default)]
+pub(super) struct Tuning {
+    /// For each benchmark that chooses, and each point: the one that stands for it.
+    choices: IndexMap<String, Vec<Option<usize>>>,
+    pub rows: Vec<TuningRow>,
+}
+
+impl Tuning {
+    /// A benchmark that does not choose follows the first that does.
+    pub fn chosen(&self, benchmark: &str, point: usize) -> Option<usize> {
+        match self.choices.get(benchmark).or(self.choices.values().next()) {
+            Some(choices) => choices[point],
+            None => Some(point),
+        }
+    }
+
+    pub fn is_chosen(&self, benchmark: &str, entrant: Entrant) -> bool {
+        let point = entrant.finished.trial.point;
+        self.chosen(benchmark, point) == Some(point)
+    }
+}
 
 impl Results<'_> {
-    /// For each point, the one that stands for it; `None` without tuning.
-    pub(super) fn tuned_points(&self) -> Result<Option<Vec<Option<usize>>>> {
-        let (plan, tuned) = (self.plan, &self.plan.keys.study.tune);
-        if tuned.is_empty() {
-            return Ok(None);
-        }
-        let rows = self.select()?.map(|selection| selection.rows).unwrap_or_default();
-        let dev: HashMap<&Labels, f64> =
-            rows.iter().filter_map(|row| Some((&row.labels, row.dev?))).collect();
-        let mut best: HashMap<Labels, (usize, f64)> = HashMap::new();
-        for (point, labels) in plan.points.iter().enumerate() {
-            let Some(&score) = dev.get(labels) else { continue };
-            let held = best.entry(labels.without(&plan.columns, tuned)).or_insert((point, score));
-            if score > held.1 {
-                *held = (point, score);
+    pub(super) fn tuning(&self, fields: &[Field]) -> Result<Tuning> {
+        let (plan, mut tuning) = (self.plan, Tuning::default());
+        let setting_of =
+            |point: usize| plan.points[point].without(&plan.columns, &plan.keys.study.tune);
+        for field in fields.iter().filter(|field| field.tunes()) {
+            let by_point = field.by_setting();
+            let metric = self.choosing_metric(field);
+            let standings = by_point.par_iter().map(|entrants| {
+                let runs = field.runs(entrants, plan.items())?;
+                let standing =
+                    Standing::new(field.benchmark, &field.settings(entrants[0]), metric, &runs);
+                Ok((entrants[0].finished.trial.point, standing))
+            });
+            let standings: Vec<(usize, Standing)> = standings.collect::<Result<_>>()?;
+
+            // The seeds that survive a rate at which others diverge say too little of it.
+            let mut best: HashMap<Labels, (usize, (usize, f64))> = HashMap::new();
+            for (point, standing) in &standings {
+                let Some(dev) = over_seeds(&standing.dev).mean else { continue };
+                let merit = (standing.dev.len(), dev);
+                let held = best.entry(setting_of(*point)).or_insert((*point, merit));
+                if merit > held.1 {
+                    *held = (*point, merit);
+                }
             }
+
+            let name = &field.benchmark.name;
+            let choices =
+                tuning.choices.entry(name.clone()).or_insert(vec![None; plan.points.len()]);
+            for (point, choice) in choices.iter_mut().enumerate() {
+                *choice = best.get(&setting_of(point)).map(|best| best.0).or(*choice);
+            }
+            let metrics = field.benchmark.task.metrics(&field.settings(field.entrants[0]));
+            tuning.rows.extend(standings.iter().map(|(point, standing)| TuningRow {
+                labels: plan.points[*point].clone(),
+                benchmark: name.clone(),
+                metric: metrics[metric].name.clone(),
+                dev: over_seeds(&standing.dev).mean,
+                test: over_seeds(&standing.test).into(),
+                chosen: choices[*point] == Some(*point),
+            }));
         }
-        let chosen = |labels: &Labels| Some(best.get(&labels.without(&plan.columns, tuned))?.0);
-        Ok(Some(plan.points.iter().map(chosen).collect()))
+        Ok(tuning)
     }
 }

@@ -71,6 +71,7 @@ tables! {
         moved: MovedRow,
         shared: SharedRow,
         best: BestRow,
+        tuning: TuningRow,
         map: MapRow,
     }
 }

@@ -41,6 +41,8 @@ rows! {
         compared_on: Option<String>,
         /// From 1, where settings have other items under one benchmark's name. Only equal ones compare.
         version: Option<usize>,
+        /// `test`, where the other half of the items chose among the points.
+        half: Option<String>,
     }
 
     RunRow {
@@ -143,6 +145,17 @@ rows! {
         p_holm: Option<f64>,
         verdict: String,
         compared_on: Option<String>,
+    }
+
+    /// One point of a tuned study, on a benchmark that chooses.
+    TuningRow {
+        labels: Labels,
+        benchmark: String,
+        metric: String,
+        dev: Option<f64>,
+        test: OverSeeds,
+        /// Whether it stands for its setting.
+        chosen: bool,
     }
 
     MapRow { word: String, x: f32, y: f32 }

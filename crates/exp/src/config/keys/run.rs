@@ -40,7 +40,8 @@ section!(StudyKeys {
     select: String = String::new();
     /// The metric to choose by; by default the benchmark's main one.
     metric: String = String::new();
-    /// Swept keys, such as `train.lr`, that each setting takes at its own best on that dev half.
+    /// Swept keys, such as `train.lr`, that each setting takes at its own best: on the dev half of
+    /// each benchmark, or with `study.select` of that one.
     tune: Vec<String> = vec![];
     /// The items behind every comparison: those that every setting answers; all, with the rest
     /// counted as wrong or as similarity 0; or each setting's own, which do not compare. Unless it

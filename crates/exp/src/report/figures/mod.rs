@@ -104,6 +104,7 @@ fn how_to_read(view: &View, figure: &Figure) -> String {
         };
         sentences.push(format!("Means over {} seeds{intervals}.", view.n_seeds()));
     }
+    sentences.extend(super::tuned::sentence(view).filter(|_| !counts.is_empty()));
     if values.iter().any(|value| value.over_items.is_some()) {
         sentences.push("Thin whiskers are 95% bootstrap intervals over the items.".into());
     }

@@ -136,13 +136,11 @@ pub fn sections(view: &View) -> Option<Figure> {
 }
 
 pub fn time_against_quality(view: &View) -> Option<Figure> {
-    let mut seconds: IndexMap<&Labels, Vec<f64>> = IndexMap::new();
-    for run in &view.tables.runs {
-        if let Some(time) = run.seconds {
-            seconds.entry(&run.labels).or_default().push(time.0);
-        }
-    }
     let one = |measure: &Measure| {
+        let mut seconds: IndexMap<&Labels, Vec<f64>> = IndexMap::new();
+        for run in view.runs_behind(measure) {
+            seconds.entry(&run.labels).or_default().extend(run.seconds.map(|time| time.0));
+        }
         let point = |(labels, y): (&Labels, Value)| {
             Some(Point {
                 x: mean_of(seconds.get(labels)?)?.mean,
@@ -156,11 +154,18 @@ pub fn time_against_quality(view: &View) -> Option<Figure> {
         let axes = ["Training time (s)", &view.names.metric_axis(&measure.metric)];
         (points.len() > 1).then(|| panel_of(view, measure, axes, Marks::Scatter { points, log_x }))
     };
-    let panels =
-        view.measures.iter().filter(|measure| measure.is_whole()).filter_map(one).collect();
-    let legend = view.styles.legend(view, &Vec::from_iter(seconds.keys().copied()), None);
-    figure("time", "Scores against the time of training.".into(), panels, legend)
-        .filter(|_| seconds.len() <= MOST_ROWS)
+    // Sections are shown only on request.
+    let is_shown = |measure: &&Measure| measure.is_whole() || !view.keys.plot.benchmarks.is_empty();
+    let panels = view.measures.iter().filter(is_shown).filter_map(one).collect();
+    let timed = view.tables.runs.iter().filter(|run| run.seconds.is_some());
+    let timed = Vec::from_iter(timed.map(|run| &run.labels).collect::<IndexSet<_>>());
+    figure(
+        "time",
+        "Scores against the time of training.".into(),
+        panels,
+        view.styles.legend(view, &timed, None),
+    )
+    .filter(|_| timed.len() <= MOST_ROWS)
 }
 
 pub fn word_map(view: &View) -> Option<Figure> {

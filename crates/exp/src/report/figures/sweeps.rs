@@ -7,7 +7,7 @@ use crate::config::AxisScale;
 use crate::report::figure::{Cell, Figure, Marks, Scale, Series};
 use crate::report::names::Unit;
 use crate::report::view::View;
-use crate::tables::{Labels, Measure};
+use crate::tables::{Labels, Measure, RunRow};
 
 /// A key's name within a sentence.
 fn spoken(view: &View, column: usize) -> String {
@@ -79,8 +79,10 @@ pub fn lines(view: &View, column: usize) -> Option<Figure> {
 
 /// Scores against the size of the model's file, with a line along compression if that is swept.
 pub fn size(view: &View) -> Option<Figure> {
-    let sizes: IndexMap<&Labels, f64> =
-        view.tables.runs.iter().filter_map(|run| Some((&run.labels, run.megabytes?.0))).collect();
+    fn sizes_of<'a>(runs: impl Iterator<Item = &'a RunRow>) -> IndexMap<&'a Labels, f64> {
+        runs.filter_map(|run| Some((&run.labels, run.megabytes?.0))).collect()
+    }
+    let sizes = sizes_of(view.tables.runs.iter());
     let along =
         view.tables.columns.iter().position(|column| column == view.keys.compress.megabytes.name());
     let line_of = |labels: &Labels| {
@@ -102,6 +104,7 @@ pub fn size(view: &View) -> Option<Figure> {
         let empty =
             |labels: &&Labels| Series { style: view.styles.of(labels, along), ..Series::default() };
         let mut series: Vec<Series> = lines.values().map(empty).collect();
+        let sizes = sizes_of(view.runs_behind(measure));
         for (labels, value) in view.means(measure) {
             if let Some((line, &size)) = lines.get_index_of(&line_of(labels)).zip(sizes.get(labels))
             {
