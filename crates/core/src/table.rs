@@ -134,7 +134,7 @@ impl Table {
     }
 
     pub(crate) fn rows(&mut self) -> Rows<'_> {
-        let width = self.width();
-        Rows::new(bytemuck::cast_slice_mut(&mut self.memory), width)
+        let (width, dim) = (self.width(), self.dim);
+        Rows { dim, ..Rows::new(bytemuck::cast_slice_mut(&mut self.memory), width) }
     }
 }

@@ -123,6 +123,29 @@ fn tokens_survive_the_ends_of_read_buffers() {
 }
 
 #[test]
+fn ids_and_lines_are_those_of_a_plain_split_on_any_number_of_threads() {
+    let (mut random, mut text) = (embed_core::random::Key::new(1, "text").stream(), String::new());
+    while text.len() < 3_000_000 {
+        let stem = ["w", "ein_wort_das_länger_ist_"][random.below(2)];
+        let separator = [" ", " ", "\t", "\n", "\r\n", "\r", "\n\n", "\r\n\r\n"][random.below(8)];
+        text += &format!("{stem}{}{separator}", random.below(30_000));
+    }
+    let words: embed_core::Words = text.split_whitespace().collect();
+    let plain = text.replace("\r\n", "\n").replace('\r', "\n").replace('\t', " ");
+    let lines = || (1..).zip(plain.lines()).filter(|(_, line)| !line.is_empty());
+    let expected: String = lines().map(|(_, line)| format!("{}\n", line.trim_end())).collect();
+    for n_threads in [1, 5] {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(n_threads).build().unwrap();
+        let corpus = pool.install(|| Corpus::from_text(&text, &TextSettings::default())).unwrap();
+        let mut written = Vec::new();
+        corpus.write_text(&mut written).unwrap();
+        assert!(corpus.words().iter().eq(words.iter()) && written == expected.as_bytes());
+        let numbers = lines().map(|(number, _)| format!("{number}"));
+        assert!(corpus.labels().names().iter().map(ToString::to_string).eq(numbers));
+    }
+}
+
+#[test]
 fn bad_corpora_get_a_message() {
     let message = |name, bytes| {
         read(&[(name, bytes)], &TextSettings::default())

@@ -33,7 +33,12 @@ fn take<T: bytemuck::Pod>(file: &mut impl Read) -> Option<Vec<T>> {
 
 /// Neither words nor labels hold a line end.
 pub(super) fn joined(words: &Words) -> Vec<u8> {
-    words.iter().flat_map(|word| word.iter().chain(b"\n")).copied().collect()
+    let mut bytes = Vec::new();
+    for word in words.iter() {
+        bytes.extend_from_slice(word);
+        bytes.push(b'\n');
+    }
+    bytes
 }
 
 fn take_words(file: &mut impl Read) -> Option<Words> {

@@ -3,6 +3,7 @@
 mod cache;
 pub mod formats;
 mod labels;
+mod lookup;
 mod phrases;
 mod reader;
 mod repetition;
@@ -118,7 +119,7 @@ impl Corpus {
         let mut ids: Vec<usize> = (0..self.words.len())
             .filter(|&id| self.counts[id] > 0 && (self.counts[id] >= min_count || is_known(id)))
             .collect();
-        ids.sort_unstable_by(|&a, &b| {
+        ids.par_sort_unstable_by(|&a, &b| {
             self.counts[b]
                 .cmp(&self.counts[a])
                 .then_with(|| self.words.get(a).cmp(self.words.get(b)))

@@ -92,7 +92,7 @@ impl<'a> CorpusReader<'a> {
         labels.truncate(stream.n_documents());
         let mut corpus = Corpus {
             repetition: Default::default(),
-            words: scanner.words,
+            words: scanner.known.words,
             counts: scanner.counts,
             filled_lines: scanner.filled_lines,
             stream,

@@ -1,29 +1,28 @@
-//! Turns text into ids in one pass. The tokenizer sees each distinct raw token only once.
+//! Turns text into ids in one pass. Known tokens are looked up on all threads; new words are then
+//! numbered in the order of the text, so the ids are the same on any number of them.
 
 use std::io::Read;
 use std::path::Path;
 
-use fearless_simd::{prelude::*, u8x64};
-use hashbrown::HashMap;
+use fearless_simd::Simd;
+use rayon::prelude::*;
 
+use super::lookup::{Found, Known, LINE_END, NO_WORD, PADDING, UNKNOWN};
 use super::stream::StreamWriter;
 use super::{BOUNDARY, Boundary, TextSettings};
 use crate::kernel::{InstructionSet, dispatch};
-use crate::text::{is_separator, short_key};
-use crate::{BitArray, Error, Result, Words};
+use crate::text::is_separator;
+use crate::{BitArray, Error, Result};
 
 const READ_BYTES: u64 = 1 << 18;
+/// Each is a task for one thread.
+const PARTS_OF_A_READ: usize = 32;
 const MAX_TOKEN_BYTES: usize = 1 << 20;
-/// Lets the scan and the short keys read whole words past the end of the text.
-const PADDING: [u8; 64] = [b'x'; 64];
-/// In the cache: a raw token that gives no word.
-const NO_WORD: u32 = u32::MAX;
 
 pub(super) struct Scanner<'a> {
     settings: &'a TextSettings,
-    /// The word of each raw token of up to 15 bytes, keyed by those bytes and their number.
-    short: HashMap<[u32; 4], u32>,
-    pub words: Words,
+    pub known: Known<'a>,
+    found: [Found; PARTS_OF_A_READ],
     pub counts: Vec<u64>,
     pub filled_lines: BitArray,
     ids: Vec<u32>,
@@ -38,8 +37,8 @@ impl<'a> Scanner<'a> {
     pub fn new(settings: &'a TextSettings, scratch: &Path) -> Result<Self> {
         Ok(Self {
             settings,
-            short: HashMap::new(),
-            words: Words::default(),
+            known: Known::new(settings),
+            found: Default::default(),
             counts: Vec::new(),
             filled_lines: BitArray::default(),
             ids: Vec::new(),
@@ -67,7 +66,7 @@ impl<'a> Scanner<'a> {
             }
             let len = buffer.len();
             buffer.extend(PADDING);
-            let n_scanned = dispatch!(set, simd => self.scan(simd, &buffer));
+            let n_scanned = self.scan(set, &buffer);
             buffer.truncate(len);
             buffer.drain(..n_scanned);
             while n_read == 0 && self.line_ends_since_text < self.line_ends_needed() {
@@ -86,53 +85,43 @@ impl<'a> Scanner<'a> {
     }
 
     /// Takes in every token that has a separator after it, and returns where the rest begins.
-    #[inline(always)]
-    fn scan<S: Simd>(&mut self, simd: S, padded: &[u8]) -> usize {
-        let mut start = 0;
-        for (index, block) in padded.as_chunks::<64>().0.iter().enumerate() {
-            let mut candidates = u8x64::load_array_ref(simd, block).simd_le(b' ').to_bitmask();
-            while candidates != 0 {
-                let end = index * 64 + candidates.trailing_zeros() as usize;
-                candidates &= candidates - 1;
-                let byte = padded[end];
-                if byte != b' ' && !is_separator(byte) {
+    fn scan(&mut self, set: InstructionSet, padded: &[u8]) -> usize {
+        let after_last_separator = |end: usize| {
+            padded[..end].iter().rposition(|&byte| is_separator(byte)).map_or(0, |at| at + 1)
+        };
+        let len = after_last_separator(padded.len());
+        let ends_old_line = self.after_carriage_return && padded[0] == b'\n';
+        let cut = |part: usize| {
+            after_last_separator(len * part / PARTS_OF_A_READ).max(usize::from(ends_old_line))
+        };
+        let (known, mut found) = (&self.known, std::mem::take(&mut self.found));
+        found.par_iter_mut().enumerate().for_each(|(part, found)| {
+            let part = cut(part)..cut(part + 1);
+            dispatch!(set, simd => known.look_up(simd, padded, part, found));
+        });
+        found.iter_mut().for_each(|found| self.take_in(padded, found));
+        self.found = found;
+        self.after_carriage_return = padded[..len].ends_with(b"\r");
+        len
+    }
+
+    fn take_in(&mut self, padded: &[u8], found: &mut Found) {
+        let mut unknown = found.unknown.drain(..);
+        for &mark in &found.marks {
+            match mark {
+                LINE_END => {
+                    self.line_end();
                     continue;
                 }
-                if end > start {
-                    self.token(&padded[start..], end - start);
+                NO_WORD => {}
+                UNKNOWN => {
+                    let token = unknown.next().expect("each mark has one");
+                    self.known.learn(padded, token, &mut self.ids);
                 }
-                if byte == b'\r' || (byte == b'\n' && !(self.after_carriage_return && end == start))
-                {
-                    self.line_end();
-                }
-                self.after_carriage_return = byte == b'\r';
-                start = end + 1;
+                id => self.ids.push(id),
             }
+            self.line_ends_since_text = 0;
         }
-        start
-    }
-
-    #[inline(always)]
-    fn token(&mut self, text: &[u8], len: usize) {
-        self.line_ends_since_text = 0;
-        let key = short_key(text, len);
-        match key.and_then(|key| self.short.get(&key)) {
-            Some(&NO_WORD) => {}
-            Some(&id) => self.ids.push(id),
-            None => self.new_token(&text[..len], key),
-        }
-    }
-
-    #[inline(never)]
-    fn new_token(&mut self, raw: &[u8], key: Option<[u32; 4]>) {
-        let before = self.ids.len();
-        let TextSettings { tokenizer, lowercase, .. } = *self.settings;
-        tokenizer.split(raw, lowercase, |word| self.ids.push(self.words.insert(word) as u32));
-        match (key, &self.ids[before..]) {
-            (Some(key), []) => self.short.insert(key, NO_WORD),
-            (Some(key), &[id]) => self.short.insert(key, id),
-            _ => None,
-        };
     }
 
     /// How many line ends in a row end a document.
@@ -156,7 +145,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        self.counts.resize(self.words.len(), 0);
+        self.counts.resize(self.known.words.len(), 0);
         let mut kept = 0;
         for &id in &self.ids {
             if self.tokens_left == 0 {

@@ -34,6 +34,7 @@ pub fn write_vectors(
     encoding: Encoding,
 ) -> Result<()> {
     const ROWS_PER_TASK: usize = 128;
+    const USUAL_NUMBER_BYTES: usize = 14;
     const ROWS_IN_MEMORY: usize = 32 * ROWS_PER_TASK;
     if words.len() != vectors.nrows() {
         return Err(Error::Invalid(format!(
@@ -51,7 +52,9 @@ pub fn write_vectors(
         ));
     }
     let encode = |first: usize| {
-        let mut bytes = Vec::new();
+        // Threads that grow their buffers wait for each other in the allocator.
+        let mut bytes =
+            Vec::with_capacity(ROWS_PER_TASK * USUAL_NUMBER_BYTES * (vectors.ncols() + 2));
         for id in first..words.len().min(first + ROWS_PER_TASK) {
             bytes.extend_from_slice(words.get(id));
             if encoding == Encoding::Text {

@@ -8,24 +8,6 @@ use super::rows::{Fused, store};
 use super::{Block, InstructionSet, LANES, Rows, dispatch};
 use crate::Table;
 
-/// Lane `i` of the result is the sum of `partials[i]`. Far cheaper than 16 separate sums.
-#[inline(always)]
-pub(super) fn sum_each<S: Simd>(simd: S, partials: &[Block; LANES]) -> f32x16<S> {
-    let mut sums = [f32x16::splat(simd, 0.0); 8];
-    for pair in 0..8 {
-        let (a_low, a_high) = f32x16::load_array_ref(simd, &partials[2 * pair].0).split();
-        let (b_low, b_high) = f32x16::load_array_ref(simd, &partials[2 * pair + 1].0).split();
-        sums[pair] = a_low.combine(b_low) + a_high.combine(b_high);
-    }
-    for n_pairs in [4, 2, 1] {
-        for pair in 0..n_pairs {
-            let (even, odd) = sums[2 * pair].deinterleave(sums[2 * pair + 1]);
-            sums[pair] = even + odd;
-        }
-    }
-    sums[0]
-}
-
 /// Equals what [`all_dots`] gives for the same two rows, to the bit.
 #[inline(always)]
 pub fn dot(left: &[f32], right: &[f32]) -> f32 {

@@ -9,6 +9,7 @@ mod instruction_set;
 mod logistic;
 mod positions;
 mod rows;
+mod sums;
 mod tile;
 
 pub use dots::{all_dots, dot, multiply};

@@ -26,6 +26,8 @@ pub(crate) struct Rows<'a> {
     pub width: usize,
     /// Blocks from one row to the next.
     pub stride: usize,
+    /// Beyond so many numbers, a row has only zeros.
+    pub dim: usize,
 }
 
 impl<'a> Rows<'a> {
@@ -36,7 +38,7 @@ impl<'a> Rows<'a> {
 
     #[inline(always)]
     pub fn of_cells(cells: &'a [Cell<Block>], width: usize) -> Self {
-        Self { cells, width, stride: width }
+        Self { cells, width, stride: width, dim: width * LANES }
     }
 
     /// These blocks of every row.
@@ -67,15 +69,8 @@ impl<'a> Rows<'a> {
 
     /// A 32-bit row cannot overflow this, and checking would cost the kernels a twentieth.
     #[inline(always)]
-    fn place(self, row: u32, column: usize) -> usize {
+    pub(super) fn place(self, row: u32, column: usize) -> usize {
         (row as usize).wrapping_mul(self.stride).wrapping_add(column)
-    }
-
-    /// `N` blocks of a row.
-    #[inline(always)]
-    pub fn span<const N: usize>(self, row: u32, from: usize) -> Row<'a> {
-        let start = self.place(row, from);
-        &self.cells[start..start.wrapping_add(N)]
     }
 
     #[inline(always)]
@@ -96,28 +91,48 @@ pub(super) fn store<S: Simd>(cell: &Cell<Block>, value: f32x16<S>) {
     cell.set(Block(value.to_array()));
 }
 
-pub(super) trait Fused<S: Simd> {
-    /// `self * factor + addend`, rounded once.
-    fn fma(self, factor: impl SimdInto<f32x16<S>, S>, addend: impl SimdInto<f32x16<S>, S>) -> Self;
+/// What one register holds of a block.
+pub(super) type Register<S> = <<S as Simd>::f32s as SimdBase<S>>::Array;
+
+pub(super) const fn registers_per_block<S: Simd>() -> usize {
+    LANES / S::f32s::LEN
 }
 
-impl<S: Simd> Fused<S> for f32x16<S> {
+/// The same cells, register by register.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub(super) fn registers<S: Simd>(cells: &[Cell<Block>]) -> &[Cell<Register<S>>] {
+    const { assert!(size_of::<Register<S>>() * registers_per_block::<S>() == size_of::<Block>()) };
+    // SAFETY: a block and a register are both arrays of f32, the sizes fit as asserted, a block has
+    // the higher alignment, and a cell has the layout of its content.
+    unsafe {
+        std::slice::from_raw_parts(cells.as_ptr().cast(), cells.len() * registers_per_block::<S>())
+    }
+}
+
+pub(super) trait Fused<S: Simd>: SimdFloat<S, Element = f32> {
+    /// `self * factor + addend`, rounded once.
     #[inline(always)]
     fn fma(self, factor: impl SimdInto<Self, S>, addend: impl SimdInto<Self, S>) -> Self {
         // Inlined into every kernel, the emulation would take a minute to compile.
         #[inline(never)]
-        fn portable(a: [f32; LANES], b: [f32; LANES], c: [f32; LANES]) -> [f32; LANES] {
-            std::array::from_fn(|lane| a[lane].mul_add(b[lane], c[lane]))
+        fn portable(a: &[f32], b: &[f32], sums: &mut [f32]) {
+            for ((a, b), sum) in a.iter().zip(b).zip(sums) {
+                *sum = a.mul_add(*b, *sum);
+            }
         }
         let simd = self.token();
-        let (factor, addend): (Self, Self) = (factor.simd_into(simd), addend.simd_into(simd));
+        let (factor, mut addend): (Self, Self) = (factor.simd_into(simd), addend.simd_into(simd));
         if TypeId::of::<S>() == TypeId::of::<Fallback>() {
-            Self::load_array(simd, portable(self.to_array(), factor.to_array(), addend.to_array()))
+            portable(self.as_slice(), factor.as_slice(), addend.as_mut_slice());
+            addend
         } else {
             self.mul_add_precise(factor, addend)
         }
     }
 }
+
+impl<S: Simd, V: SimdFloat<S, Element = f32>> Fused<S> for V {}
 
 /// Starts loading the cache line of `items[index]`, which need not exist.
 #[inline(always)]

@@ -7,11 +7,16 @@
     reason = "constant ranges over several arrays unroll into registers"
 )]
 
+use std::cell::Cell;
+
 use fearless_simd::{f32x16, prelude::*};
 
-use super::dots::sum_each;
 use super::logistic::{LossSum, SATURATION, sigmoid};
-use super::rows::{Block, Fused, LANES, Row, Rows, load, store, with_const};
+use super::rows::{
+    Block, Fused, LANES, Register, Row, Rows, load, prefetch, registers, registers_per_block,
+    with_const,
+};
+use super::sums::sum_each;
 
 pub(crate) const MAX_INPUTS: usize = 10;
 pub(crate) const MAX_TARGETS: usize = 32;
@@ -43,6 +48,8 @@ pub(crate) struct TileScratch {
     partials: [Block; MAX_PAIRS],
     labels: [f32; MAX_PAIRS + LANES],
     steps: [Block; MAX_PAIRS / LANES],
+    /// By target: the register at which its row starts, and that of its upcoming one.
+    places: [[usize; 2]; MAX_TARGETS],
     pub loss: LossSum,
 }
 
@@ -52,6 +59,7 @@ impl TileScratch {
             partials: [Block::default(); _],
             labels: [0.0; _],
             steps: [Block::default(); _],
+            places: [[0; 2]; _],
             loss: LossSum::default(),
         })
     }
@@ -77,18 +85,15 @@ pub(crate) struct Tile<'a> {
     pub skip_saturated: bool,
 }
 
-/// Runs `$body` on the range of all `$count` inputs or, if the registers cannot hold a block of
-/// each, on one half after the other.
+/// Runs `$body` on ranges of up to `$size` of the `$count` inputs, each a constant.
 macro_rules! for_each_group {
-    ($inputs:ident in $count:ident => $body:block) => {
-        let half = const { if $count <= n_registers::<S>() { $count } else { $count.div_ceil(2) } };
-        let $inputs = 0..half;
-        $body
-        if half < $count {
-            let $inputs = half..$count;
-            $body
-        }
+    ($inputs:ident of $size:ident in $count:ident => $body:block) => {
+        for_each_group!(@ $inputs $size $count $body 0 1 2 3 4)
     };
+    (@ $inputs:ident $size:ident $count:ident $body:block $($group:literal)*) => {{$(
+        let $inputs = $group * $size..$count.min(($group + 1) * $size);
+        if !$inputs.is_empty() $body
+    )*}};
 }
 
 impl Tile<'_> {
@@ -151,7 +156,8 @@ impl Tile<'_> {
             scratch.labels[(first + j) * M..][..LANES].fill(u8::from(targets[j].label()).into());
         }
         let partials = &mut scratch.partials[first * M..][..N * M];
-        for_each_group!(inputs in M => {
+        let group = const { inputs_at_once::<S>(M) };
+        for_each_group!(inputs of group in M => {
             let mut sums = [[f32x16::splat(simd, 0.0); M]; N];
             for column in 0..width {
                 for i in inputs.clone() {
@@ -190,138 +196,125 @@ impl Tile<'_> {
     }
 
     #[inline(always)]
-    fn update<S: Simd, const M: usize>(&self, simd: S, hidden: &[Row; M], scratch: &TileScratch) {
-        let mut receivers: [(Row, f32); M] = [(&[], 0.0); M];
-        for i in 0..M {
-            let (slot, row) = if M == 1 {
-                (self.receiver, self.slots.row(self.receiver))
-            } else {
-                (self.hidden[i], hidden[i])
-            };
-            receivers[i] = (row, self.gains[slot as usize]);
-        }
-        if const { 2 * M >= n_registers::<S>() } {
-            return self.update_in_two_passes(simd, hidden, &receivers, scratch);
-        }
-        let mut from = 0;
-        while from < self.slots.width {
-            let count = (self.slots.width - from).min(columns_at_once::<S>(M));
-            from += with_const!(C = count, if C <= columns_at_once::<S>(M) => {
-                self.update_columns::<S, M, C>(simd, hidden, &receivers, from, scratch)
-            });
-        }
-    }
-
-    /// The same sums as [`Self::update_columns`], where inputs and gradients do not fit in the
-    /// registers together.
-    #[inline(always)]
-    fn update_in_two_passes<S: Simd, const M: usize>(
+    fn update<S: Simd, const M: usize>(
         &self,
         simd: S,
         hidden: &[Row; M],
-        receivers: &[(Row, f32); M],
-        scratch: &TileScratch,
+        scratch: &mut TileScratch,
     ) {
-        let steps: &[[f32; M]] = bytemuck::cast_slice::<_, f32>(&scratch.steps).as_chunks().0;
-        for column in 0..self.slots.width {
-            let mut gradients = [Block::default(); M];
-            for_each_group!(inputs in M => {
-                let mut sums = [f32x16::splat(simd, 0.0); M];
-                for (target, steps) in self.targets.iter().zip(steps) {
-                    let output = load(simd, &self.outputs.span::<1>(target.row(), column)[0]);
-                    for i in inputs.clone() {
-                        sums[i] = output.fma(steps[i], sums[i]);
-                    }
-                }
-                for i in inputs.clone() {
-                    gradients[i] = Block(sums[i].to_array());
-                }
+        let n_registers = self.outputs.dim.div_ceil(S::f32s::LEN);
+        let mut inputs = [Input::<S> { hidden: &[], receiver: &[], gain: 0.0 }; M];
+        for i in 0..M {
+            let slot = if M == 1 { self.receiver } else { self.hidden[i] };
+            let receiver = if M == 1 { self.slots.row(slot) } else { hidden[i] };
+            inputs[i] = Input {
+                hidden: &registers::<S>(hidden[i])[..n_registers],
+                receiver: &registers::<S>(receiver)[..n_registers],
+                gain: self.gains[slot as usize],
+            };
+        }
+        for (places, (target, upcoming)) in
+            scratch.places.iter_mut().zip(self.targets.iter().zip(self.upcoming))
+        {
+            let place = |row| self.outputs.place(row, 0).wrapping_mul(registers_per_block::<S>());
+            *places = [place(target.row()), place(upcoming.row())];
+        }
+        let mut from = 0;
+        while from < n_registers {
+            let count = (n_registers - from).min(columns_at_once::<S>(M));
+            from += with_const!(C = count, if C <= columns_at_once::<S>(M) => {
+                self.update_columns::<S, M, C>(simd, &inputs, from, scratch)
             });
-            // Keeps the gradients in memory, and so the registers free.
-            let gradients = std::hint::black_box(&gradients);
-            for_each_group!(inputs in M => {
-                let mut h = [f32x16::splat(simd, 0.0); M];
-                for i in inputs.clone() {
-                    h[i] = load(simd, &hidden[i][column]);
-                }
-                for ((target, upcoming), steps) in self.targets.iter().zip(self.upcoming).zip(steps) {
-                    self.outputs.prefetch::<1>(upcoming.row(), column);
-                    let cell = &self.outputs.span::<1>(target.row(), column)[0];
-                    let mut output = load(simd, cell);
-                    for i in inputs.clone() {
-                        output = h[i].fma(steps[i], output);
-                    }
-                    store(cell, output);
-                }
-            });
-            for i in 0..M {
-                let (row, gain) = receivers[i];
-                let gradient = f32x16::load_array_ref(simd, &gradients[i].0);
-                store(&row[column], gradient.fma(gain, load(simd, &row[column])));
-            }
         }
     }
 
+    /// Updates `C` registers of every row.
     #[inline(always)]
     fn update_columns<S: Simd, const M: usize, const C: usize>(
         &self,
         simd: S,
-        hidden: &[Row; M],
-        receivers: &[(Row, f32); M],
+        inputs: &[Input<S>; M],
         from: usize,
         scratch: &TileScratch,
     ) {
+        let read = |cell: &Cell<Register<S>>| S::f32s::load_array(simd, cell.get());
         let steps: &[[f32; M]] = bytemuck::cast_slice::<_, f32>(&scratch.steps).as_chunks().0;
-        let mut gradients = [[f32x16::splat(simd, 0.0); C]; M];
+        let outputs = registers::<S>(self.outputs.cells);
+        let mut gradients = [[S::f32s::splat(simd, 0.0); C]; M];
         let mut h = gradients;
         for i in 0..M {
             for c in 0..C {
-                h[i][c] = load(simd, &hidden[i][from + c]);
+                h[i][c] = read(&inputs[i].hidden[from + c]);
             }
         }
-        for ((target, upcoming), steps) in self.targets.iter().zip(self.upcoming).zip(steps) {
-            self.outputs.prefetch::<C>(upcoming.row(), from);
-            let cells = self.outputs.span::<C>(target.row(), from);
+        // If both do not fit, the inputs stay in memory, since they are only read.
+        let h =
+            if const { 2 * M > n_free_registers::<S>() } { std::hint::black_box(&h) } else { &h };
+        for (&[place, upcoming], steps) in scratch.places[..self.targets.len()].iter().zip(steps) {
+            for c in (0..C).step_by(registers_per_block::<S>()) {
+                prefetch(outputs, upcoming.wrapping_add(from).wrapping_add(c));
+            }
+            let start = place.wrapping_add(from);
+            // One index is quicker to check than a range.
+            let cells = if C == 1 {
+                std::slice::from_ref(&outputs[start])
+            } else {
+                &outputs[start..start.wrapping_add(C)]
+            };
             for c in 0..C {
-                let before = load(simd, &cells[c]);
+                let before = read(&cells[c]);
                 let mut after = before;
                 for i in 0..M {
                     gradients[i][c] = before.fma(steps[i], gradients[i][c]);
                     after = h[i][c].fma(steps[i], after);
                 }
-                store(&cells[c], after);
+                cells[c].set(after.to_array());
             }
         }
         for i in 0..M {
-            let (row, gain) = receivers[i];
             for c in 0..C {
-                store(&row[from + c], gradients[i][c].fma(gain, load(simd, &row[from + c])));
+                let cell = &inputs[i].receiver[from + c];
+                cell.set(gradients[i][c].fma(inputs[i].gain, read(cell)).to_array());
             }
         }
     }
 }
 
-/// How many 16-lane values fit in registers with room left to work. The blocking that follows
-/// from it changes no sum's order.
-const fn n_registers<S: Simd>() -> usize {
-    if S::f32s::LEN == LANES { 24 } else { 6 }
+/// A hidden vector, and where its gradient goes.
+#[derive(Clone, Copy)]
+struct Input<'a, S: Simd> {
+    hidden: &'a [Cell<Register<S>>],
+    receiver: &'a [Cell<Register<S>>],
+    gain: f32,
 }
 
-/// How many things of `size` such values fit, from 1 to `most`.
+/// How many registers can hold values, with room left to work. The blocking that follows from it
+/// changes no sum's order.
+const fn n_free_registers<S: Simd>() -> usize {
+    // AVX2 has 16 registers, and AVX-512 and NEON 32.
+    if S::f32s::LEN == 8 { 12 } else { 24 }
+}
+
+/// How many things of `size` registers fit, from 1 to `most`.
 const fn in_registers<S: Simd>(size: usize, most: usize) -> usize {
-    match n_registers::<S>() / size {
+    match n_free_registers::<S>() / size {
         0 => 1,
         count if count > most => most,
         count => count,
     }
 }
 
-/// Scoring holds a sum for each pair.
-const fn targets_at_once<S: Simd>(n_inputs: usize) -> usize {
-    in_registers::<S>(n_inputs, 6)
+/// Scoring holds a block of sums for each pair. With room for only six, two inputs by three targets
+/// take the fewest loads.
+const fn inputs_at_once<S: Simd>(n_inputs: usize) -> usize {
+    if S::f32s::LEN == LANES || n_inputs == 1 { n_inputs } else { 2 }
 }
 
-/// Updating holds each block of each input, and its gradient.
+const fn targets_at_once<S: Simd>(n_inputs: usize) -> usize {
+    in_registers::<S>(inputs_at_once::<S>(n_inputs) * registers_per_block::<S>(), 6)
+}
+
+/// Updating holds a register of each input, and one of its gradient.
 const fn columns_at_once<S: Simd>(n_inputs: usize) -> usize {
     in_registers::<S>(2 * n_inputs, 8)
 }

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -66,10 +66,19 @@ fn without_sentence_punctuation(field: &[u8]) -> &[u8] {
     &field[start..end]
 }
 
+/// A quick check, which most words pass, that neither lower-casing nor NFC changes a word.
+fn is_spelled_already(word: &str, lowercase: bool) -> bool {
+    is_nfc_quick(word.chars()) == IsNormalized::Yes
+        && (!lowercase || word.chars().all(|c| c.is_lowercase() || c.is_ascii_digit()))
+}
+
 impl Tokenizer {
     pub(crate) fn split(self, raw: &[u8], lowercase: bool, mut emit: impl FnMut(&[u8])) {
         let mut respell = |word: &[u8]| {
             if word.is_ascii() && !(lowercase && word.iter().any(u8::is_ascii_uppercase)) {
+                return emit(word);
+            }
+            if str::from_utf8(word).is_ok_and(|word| is_spelled_already(word, lowercase)) {
                 return emit(word);
             }
             let mut spelled = Vec::with_capacity(word.len());
@@ -136,6 +145,13 @@ mod tests {
             "(e\u{301}\u{a0}b)".as_bytes(),
             &["(e\u{301}\u{a0}b)".as_bytes()],
         );
+    }
+
+    #[test]
+    fn no_character_that_passes_the_quick_check_would_change() {
+        for word in ('\0'..=char::MAX).map(String::from).filter(|c| is_spelled_already(c, true)) {
+            assert_eq!(word.to_lowercase().nfc().collect::<String>(), word);
+        }
     }
 
     #[test]

@@ -145,17 +145,18 @@ impl Ngrams {
     /// The share of the words' distinct n-grams that share their bucket with another.
     pub fn collision_rate(&self, words: &Words) -> f64 {
         // Hashes stand for the n-grams, whose bytes would outweigh the model.
-        let mut ngrams: Vec<(u32, u32)> = Vec::new();
+        let mut ngrams: Vec<u64> = Vec::new();
         ngrams.par_extend((0..words.len()).into_par_iter().flat_map_iter(|id| {
-            let mut own = Vec::new();
+            let mut own = Vec::with_capacity(4 * words.get(id).len());
             self.for_each_unit(words.get(id), |ngram, bucket| {
-                own.push((bucket, Key::new(0, "").with_bytes(ngram).bits() as u32))
+                let hash = Key::new(0, "").with_bytes(ngram).bits() as u32;
+                own.push(u64::from(bucket) << 32 | u64::from(hash));
             });
             own
         }));
         ngrams.par_sort_unstable();
         ngrams.dedup();
-        let sharers = ngrams.chunk_by(|a, b| a.0 == b.0).map(<[_]>::len);
+        let sharers = ngrams.chunk_by(|a, b| a >> 32 == b >> 32).map(<[_]>::len);
         sharers.filter(|&count| count > 1).sum::<usize>() as f64 / ngrams.len().max(1) as f64
     }
 
