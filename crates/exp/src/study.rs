@@ -140,16 +140,10 @@ impl Study {
         let _held = store.lock("tables", lab)?;
         let collect = || Results::collect(lab, plan, &store, &Vec::from_iter(&plan.trials));
         let mut results = collect();
-        let mut failures = Vec::new();
-        for finished in results.trials.iter().filter(|finished| shard.has(finished.trial.job)) {
-            if let Some(fault) = results.fault(finished) {
-                failures.push((plan.title(finished.trial), fault.clone()));
-            }
-        }
         let mut outcome = Outcome {
             n_trials: plan.trials.len(),
             n_finished: results.trials.len(),
-            failures,
+            failures: self.failures(&results, shard),
             report: None,
         };
         // If nothing could be trained at all, earlier tables are worth more than these.
@@ -169,6 +163,21 @@ impl Study {
         results.write(&tables, folder)?;
         outcome.report = Some(lab.report(folder)?);
         Ok(outcome)
+    }
+
+    /// A tuned key is meant to be tried beyond its best, so there a value that diverges is a result.
+    fn failures(&self, results: &Results, shard: Shard) -> Vec<(String, String)> {
+        let mut failures = Vec::new();
+        for finished in results.trials.iter().filter(|finished| shard.has(finished.trial.job)) {
+            let Some(fault) = results.fault(finished) else { continue };
+            let title = self.plan.title(finished.trial);
+            if results.is_tuned_away(finished) {
+                self.lab.notice(format!("{title} diverged, so it is not chosen."));
+            } else {
+                failures.push((title, fault.clone()));
+            }
+        }
+        failures
     }
 
     /// For a long run whose one lane leaves cores idle.

@@ -41,6 +41,7 @@ pub fn notes(view: &View) -> Vec<String> {
 fn shrunk(view: &View, rows: &[&SummaryRow]) -> Option<String> {
     let (measure, settings) =
         (&rows[0].measure, IndexSet::<&Labels>::from_iter(rows.iter().map(|row| &row.labels)));
+    let section = rows[0].basis.half.as_ref().unwrap_or(&measure.section);
     let mut answered: IndexMap<&Labels, usize> = IndexMap::new();
     for row in view
         .tables
@@ -48,7 +49,7 @@ fn shrunk(view: &View, rows: &[&SummaryRow]) -> Option<String> {
         .iter()
         .filter(|row| row.score.answered > 0 && settings.contains(&row.labels))
     {
-        if row.score.section == measure.section && row.score.benchmark == measure.benchmark {
+        if row.score.section == *section && row.score.benchmark == measure.benchmark {
             let fewest = answered.entry(&row.labels).or_insert(usize::MAX);
             *fewest = row.score.answered.min(*fewest);
         }

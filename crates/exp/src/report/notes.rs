@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::f64::consts::LN_2;
 
+use super::tuned;
 use super::view::View;
 use crate::catalogue::synthetic;
 use crate::config::Kind;
@@ -15,7 +16,9 @@ pub fn notes(view: &View) -> Vec<String> {
     notes.extend(edges(view));
     notes.extend(shortcuts(view));
     notes.extend(
-        [super::tuned::note, generated, unstable, racing].iter().filter_map(|note| note(view)),
+        [tuned::unchosen, tuned::edges, generated, unstable, racing]
+            .iter()
+            .filter_map(|note| note(view)),
     );
     notes
 }

@@ -12,7 +12,8 @@ const EDGE: &str = " (edge)";
 
 /// Only `tuning` keeps all the points.
 pub fn keep_chosen(tables: &mut Tables, tuned: &[String]) {
-    let Some(first) = tables.tuning.first().map(|row| row.benchmark.clone()) else { return };
+    let first = tables.tuning.iter().find(|row| row.chosen).or(tables.tuning.first());
+    let Some(first) = first.map(|row| row.benchmark.clone()) else { return };
     let columns = tables.columns.clone();
     let setting = |labels: &Labels| labels.without(&columns, tuned);
     let mut choices: HashMap<String, HashSet<Labels>> = HashMap::new();
@@ -107,7 +108,20 @@ pub fn sentence(view: &View) -> Option<String> {
     })
 }
 
-pub fn note(view: &View) -> Option<String> {
+/// Names the benchmarks on whose dev half no point has a score.
+pub fn unchosen(view: &View) -> Option<String> {
+    let rows = || view.tables.tuning.iter();
+    let mut names: IndexSet<&str> = rows().map(|row| &*row.benchmark).collect();
+    rows().filter(|row| row.chosen).for_each(|row| _ = names.shift_remove(&*row.benchmark));
+    (!names.is_empty()).then(|| {
+        format!(
+            "{} has too few answered items to choose by, so it is left out. Name another benchmark in study.select to choose for all.",
+            listed(&Vec::from_iter(names), "and")
+        )
+    })
+}
+
+pub fn edges(view: &View) -> Option<String> {
     let chosen = Vec::from_iter(view.tables.tuning.iter().filter(|row| row.chosen));
     let n_on_edge = chosen.iter().filter(|row| values_text(view, row).contains(EDGE)).count();
     (n_on_edge > 0).then(|| {

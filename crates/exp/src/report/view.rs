@@ -269,8 +269,9 @@ impl View {
         measure.is_whole() && self.main.has(&measure.benchmark, &measure.metric)
     }
 
+    /// Then its own scores are shown. Those of a tuned one include the items that chose it.
     pub fn is_single_trial(&self) -> bool {
-        self.tables.runs.len() == self.n_folders
+        self.tables.runs.len() == self.n_folders && self.tables.tuning.is_empty()
     }
 
     /// The distinct labels of a column, in the order of the sweep.

@@ -6,10 +6,10 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::Results;
 use super::field::{Entrant, Field};
 use super::over_seeds::over_seeds;
 use super::selection::Standing;
+use super::{Finished, Results};
 use crate::Result;
 use crate::tables::{Labels, TuningRow};
 
@@ -24,7 +24,8 @@ pub(super) struct Tuning {
 impl Tuning {
     /// A benchmark that does not choose follows the first that does.
     pub fn chosen(&self, benchmark: &str, point: usize) -> Option<usize> {
-        match self.choices.get(benchmark).or(self.choices.values().next()) {
+        let first = || self.choices.values().find(|choices| choices.iter().any(Option::is_some));
+        match self.choices.get(benchmark).or_else(first) {
             Some(choices) => choices[point],
             None => Some(point),
         }
@@ -37,10 +38,24 @@ impl Tuning {
 }
 
 impl Results<'_> {
+    /// Whether the trial diverged, while at other values of the tuned keys all seeds were scored.
+    pub fn is_tuned_away(&self, finished: &Finished) -> bool {
+        let has_diverged = finished.job.error.is_some() && !finished.job.retry;
+        let own = self.setting_of(finished.trial.point);
+        has_diverged
+            && self.settings().any(|(point, trials)| {
+                self.setting_of(point) == own
+                    && trials.len() == self.plan.keys.top.seeds.len()
+                    && trials.iter().all(|trial| trial.failure().is_none())
+            })
+    }
+
+    fn setting_of(&self, point: usize) -> Labels {
+        self.plan.points[point].without(&self.plan.columns, &self.plan.keys.study.tune)
+    }
+
     pub(super) fn tuning(&self, fields: &[Field]) -> Result<Tuning> {
         let (plan, mut tuning) = (self.plan, Tuning::default());
-        let setting_of =
-            |point: usize| plan.points[point].without(&plan.columns, &plan.keys.study.tune);
         for field in fields.iter().filter(|field| field.tunes()) {
             let by_point = field.by_setting();
             let metric = self.choosing_metric(field);
@@ -57,7 +72,7 @@ impl Results<'_> {
             for (point, standing) in &standings {
                 let Some(dev) = over_seeds(&standing.dev).mean else { continue };
                 let merit = (standing.dev.len(), dev);
-                let held = best.entry(setting_of(*point)).or_insert((*point, merit));
+                let held = best.entry(self.setting_of(*point)).or_insert((*point, merit));
                 if merit > held.1 {
                     *held = (*point, merit);
                 }
@@ -67,7 +82,7 @@ impl Results<'_> {
             let choices =
                 tuning.choices.entry(name.clone()).or_insert(vec![None; plan.points.len()]);
             for (point, choice) in choices.iter_mut().enumerate() {
-                *choice = best.get(&setting_of(point)).map(|best| best.0).or(*choice);
+                *choice = best.get(&self.setting_of(point)).map(|best| best.0).or(*choice);
             }
             let metrics = field.benchmark.task.metrics(&field.settings(field.entrants[0]));
             tuning.rows.extend(standings.iter().map(|(point, standing)| TuningRow {

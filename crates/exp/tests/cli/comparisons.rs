@@ -125,32 +125,84 @@ fn words_learnt_after_a_large_start_are_within_top_words() {
     );
 }
 
-#[test]
-fn tuned_settings_are_compared_at_their_own_best_on_dev() {
-    let lab = Lab::new(
-        "seeds = [1, 2]
-        study = { select = 'synthetic-similarity', tune = ['train.lr'] }
-        sweep.train.lr = [0.02, 0.2, 2.0]
-        variants = { whole = {}, divided = { model = { architecture = 'cbow', cbow_gradient = 'divided' } } }",
-    );
-    // The highest rate is too much for the whole gradient.
-    lab.command("c.toml --out r").output().unwrap();
-    let best_rate = |variant: &str| {
-        let rows = lab.rows("r/best.csv").into_iter().filter(|row| row["variant"] == variant);
-        let dev = |row: &Row| row["dev"].parse::<f64>().unwrap();
-        rows.max_by(|a, b| dev(a).total_cmp(&dev(b))).unwrap()["train.lr"].clone()
+const TUNED: &str = "seeds = [1, 2]
+    study.tune = ['train.lr']
+    sweep.train.lr = [0.06, 0.25, 2.0]
+    variants = { whole = {}, divided = { model = { architecture = 'cbow', cbow_gradient = 'divided' } } }";
+
+/// By the trials' own scores, which rest on the same items here.
+fn best_rate_on_dev(lab: &Lab, variant: &str, benchmark: &str) -> String {
+    let mut rows = lab.rows("r/scores.csv");
+    rows.retain(|row| {
+        [&row["variant"], &row["benchmark"], &row["section"]] == [variant, benchmark, "dev"]
+            && ["spearman", "accuracy"].contains(&&*row["metric"])
+    });
+    let sum = |rate: &str| {
+        let of_rate = rows.iter().filter(|row| row["train.lr"] == rate);
+        of_rate.map(|row| row["value"].parse::<f64>().unwrap()).sum::<f64>()
     };
-    assert_ne!(best_rate("whole"), best_rate("divided"));
+    let rates = rows.iter().rev().map(|row| &row["train.lr"]);
+    rates.max_by(|a, b| sum(a).total_cmp(&sum(b))).unwrap().clone()
+}
+
+#[test]
+fn each_benchmark_tunes_on_its_dev_half_and_is_reported_on_its_test_half() {
+    let lab = Lab::new(TUNED);
+    // The highest rate is too much for the whole gradient.
+    lab.ok("c.toml --out r");
+    let scores = lab.rows("r/scores.csv");
+    let mut rates = std::collections::HashSet::new();
     for row in lab.rows("r/summary.csv") {
-        assert_eq!(row["train.lr"], best_rate(&row["variant"]));
-        assert!(row["benchmark"] != "synthetic-similarity" || row["section"] == "test");
+        let rate = best_rate_on_dev(&lab, &row["variant"], &row["benchmark"]);
+        assert_eq!([&row["train.lr"], &row["half"]], [&rate, "test"]);
+        rates.insert((row["variant"].clone(), rate));
+        if row["section"] == "all" && row["metric"] != "macro_accuracy" {
+            let is_its_test = |score: &&Row| {
+                ["variant", "train.lr", "benchmark", "metric"]
+                    .iter()
+                    .all(|&key| score[key] == row[key])
+                    && score["section"] == "test"
+            };
+            let tests = Vec::from_iter(scores.iter().filter(is_its_test));
+            let sum: f64 = tests.iter().map(|score| score["value"].parse::<f64>().unwrap()).sum();
+            assert!((sum / 2.0 - row["mean"].parse::<f64>().unwrap()).abs() < 1e-9);
+            assert_eq!([&row["items"], &row["total"]], [&tests[0]["answered"], &tests[0]["total"]]);
+        }
     }
-    let baselines = lab.column("r/differences.csv", "baseline");
-    assert!(
-        !baselines.is_empty()
-            && baselines.iter().all(|name| *name == format!("whole {}", best_rate("whole")))
+    assert!(rates.len() > 2, "the benchmarks should want different rates: {rates:?}");
+    let differences = lab.rows("r/differences.csv");
+    assert!(!differences.is_empty());
+    for row in differences {
+        let rate = best_rate_on_dev(&lab, "whole", &row["benchmark"]);
+        assert_eq!(row["baseline"], format!("whole {rate}"));
+    }
+    assert_says(
+        &lab.read("r/README.md"),
+        &["dev half of each benchmark", "2 (edge)", "test items"],
     );
-    assert_says(&lab.read("r/README.md"), &["its own best", "divided: 2 (edge)"]);
     assert_says(&lab.ok("verify r"), &["All 12 trials match"]);
+    assert_says(&lab.fails("c.toml --out r --set study.tune=[]"), &["diverged"]);
     assert_says(&lab.fails("c.toml --set study.tune=model.dim"), &["only: train.lr"]);
+}
+
+#[test]
+fn a_selected_benchmark_tunes_for_all() {
+    let lab = Lab::new(TUNED);
+    lab.ok("c.toml --out r --set study.select=synthetic-similarity");
+    for row in lab.rows("r/summary.csv") {
+        assert_eq!(
+            row["train.lr"],
+            best_rate_on_dev(&lab, &row["variant"], "synthetic-similarity")
+        );
+        assert_eq!(row["half"] == "test", row["benchmark"] == "synthetic-similarity");
+    }
+}
+
+#[test]
+fn a_lone_tuned_setting_is_shown_on_test_items_and_a_benchmark_that_cannot_choose_is_named() {
+    let lab = Lab::new("study.tune = ['train.lr']\nsweep.train.lr = [0.05, 0.1]");
+    lab.write("few.tsv", "kegosuhen\tmodetihen\t1\nnoboguhen\tpopugehen\t2\n");
+    let said = lab.ok("c.toml --out r --set eval.benchmarks=[few.tsv,synthetic-similarity]");
+    assert_says(&said, &["all 314 test items", "few has too few"]);
+    assert!(lab.path("r/loss.svg").exists());
 }
