@@ -85,6 +85,8 @@ pub(crate) struct Tile<'a> {
     pub skip_saturated: bool,
 }
 
+const _: () = assert!(MAX_INPUTS <= 5 * 2, "`for_each_group` has five groups, of two or more");
+
 /// Runs `$body` on ranges of up to `$size` of the `$count` inputs, each a constant.
 macro_rules! for_each_group {
     ($inputs:ident of $size:ident in $count:ident => $body:block) => {
