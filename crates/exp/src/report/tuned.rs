@@ -52,13 +52,15 @@ pub fn keep_chosen(tables: &mut Tables, tuned: &[String]) {
     }
 }
 
-/// The tuned values of a chosen point. A number is marked if none above it was tried, or none below.
+/// The tuned values of a chosen point. A number is marked if none above it has all seeds, or none below.
 fn values_text(view: &View, chosen: &TuningRow) -> String {
     let (columns, tuned) = (&view.tables.columns, &view.keys.study.tune);
     let setting = chosen.labels.without(columns, tuned);
     let is_on_edge = |column: usize| {
         let rivals = view.tables.tuning.iter().filter(|row| {
-            row.benchmark == chosen.benchmark && row.labels.without(columns, tuned) == setting
+            row.benchmark == chosen.benchmark
+                && row.test.n >= chosen.test.n
+                && row.labels.without(columns, tuned) == setting
         });
         let tried: Vec<f64> = rivals.filter_map(|row| row.labels[column].parse().ok()).collect();
         chosen.labels[column].parse().is_ok_and(|value: f64| {
