@@ -1,7 +1,7 @@
 //! Data is known by the hash of its content, never by its name, its date or its compression.
 
 use std::fs::{File, Metadata};
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -56,6 +56,21 @@ fn hash_of(name: &Path, bytes: impl Read, lab: &Lab) -> embed_core::Result<blake
     let mut hasher = blake3::Hasher::new();
     hasher.update_reader(lab.cancellable(bytes)).map_err(embed_core::Error::io(name))?;
     Ok(hasher.finalize())
+}
+
+/// Morfessor writes the time into the first line of a segmentation. That is no content: with it,
+/// nobody who makes the file again could verify a study. `None` for any other file.
+fn undated_hash(file: &Path, lab: &Lab) -> embed_core::Result<Option<blake3::Hash>> {
+    let mut bytes = BufReader::new(File::open(file).map_err(embed_core::Error::io(file))?);
+    if !bytes
+        .fill_buf()
+        .map_err(embed_core::Error::io(file))?
+        .starts_with(b"# Output from Morfessor")
+    {
+        return Ok(None);
+    }
+    bytes.skip_until(b'\n').map_err(embed_core::Error::io(file))?;
+    hash_of(file, bytes, lab).map(Some)
 }
 
 /// The hashes of what a packed file holds, joined. Unpacking is slow, so they are cached.
@@ -138,7 +153,7 @@ impl Source {
             if files::is_packed(file)? {
                 of_content.update(&member_hashes(file, stored, lab)?);
             } else {
-                of_content.update(stored.as_bytes());
+                of_content.update(undated_hash(file, lab)?.unwrap_or(stored).as_bytes());
             }
             embed_core::Result::Ok(())
         });

@@ -99,3 +99,18 @@ fn a_report_says_where_trials_took_other_shortcuts() {
     lab.ok("c.toml --out r --set train.negative_sharing=window --set train.lanes=1");
     assert!(!lab.read("r/README.md").contains("different shortcuts"));
 }
+
+#[test]
+fn a_segmentation_that_morfessor_wrote_at_another_time_is_the_same_data() {
+    let lab = Lab::new("subword = { kind = 'file', file = 'morphs.txt' }");
+    let write = |time: &str, pieces: &str| {
+        let header = format!("# Output from Morfessor Baseline 2.0.6, 2027-01-04 {time}");
+        lab.write("morphs.txt", format!("{header}\n1 kegosu + hen\n1 {pieces}\n"));
+    };
+    write("17:00:00", "modeti + hen");
+    lab.ok("c.toml --out r");
+    write("21:04:07", "modeti + hen");
+    lab.ok("verify r");
+    write("21:04:07", "mode + tihen");
+    assert_says(&lab.fails("verify r"), &["morphs.txt"]);
+}
