@@ -110,14 +110,16 @@ pub fn sentence(view: &View) -> Option<String> {
     })
 }
 
-/// Names the benchmarks on whose dev half no point has a score.
+/// Names the benchmarks of which one half gives no score.
 pub fn unchosen(view: &View) -> Option<String> {
     let rows = || view.tables.tuning.iter();
     let mut names: IndexSet<&str> = rows().map(|row| &*row.benchmark).collect();
-    rows().filter(|row| row.chosen).for_each(|row| _ = names.shift_remove(&*row.benchmark));
+    rows()
+        .filter(|row| row.chosen && row.test.mean.is_some())
+        .for_each(|row| _ = names.shift_remove(&*row.benchmark));
     (!names.is_empty()).then(|| {
         format!(
-            "{} has too few answered items to choose by, so it is left out. Name another benchmark in study.select to choose for all.",
+            "{} has too few answered items for a dev and a test half, so it is left out. Name another benchmark in study.select to choose for all.",
             listed(&Vec::from_iter(names), "and")
         )
     })
