@@ -28,7 +28,9 @@ impl ItemNoise {
         let mut noise = Self::default();
         for field in fields.iter().filter(|field| field.compared_on(items) != Basis::OWN) {
             let mut by_setting = field.by_setting();
-            by_setting.retain(|entrants| tuning.is_chosen(&field.benchmark.name, entrants[0]));
+            by_setting.retain(|entrants| {
+                tuning.is_chosen(&field.benchmark.name, entrants[0].finished.trial)
+            });
             for entrants in by_setting.iter().filter(|_| by_setting.len() <= MOST_SETTINGS) {
                 let outcomes = |&entrant: &Entrant| field.compared(entrant, None, items);
                 let outcomes: Vec<_> =

@@ -47,7 +47,7 @@ fn values<'a>(
     let mut values = Values::new();
     for field in fields {
         let mut entrants = field.entrants.clone();
-        entrants.retain(|&entrant| tuning.is_chosen(&field.benchmark.name, entrant));
+        entrants.retain(|entrant| tuning.is_chosen(&field.benchmark.name, entrant.finished.trial));
         let scores = entrants.par_iter().map(|&entrant| field.scores(entrant, None, items));
         for (entrant, scores) in entrants.iter().zip(scores.collect::<Result<Vec<_>>>()?) {
             let trial = entrant.finished.trial;
@@ -126,15 +126,17 @@ impl Results<'_> {
     pub(super) fn add_comparisons(&self, fields: &[Field], tables: &mut Tables) -> Result<()> {
         let items = self.plan.items();
         let other = if items == Items::Shared { Items::All } else { Items::Shared };
-        let tuning = self.tuning(fields)?;
+        let (tuning, baselines) = (self.tuning(fields)?, self.baselines());
         let mut main = values(fields.iter(), items, &tuning)?;
         self.add_own_scores(&mut main, &tuning);
         let beside = values(fields.iter().filter(|field| field.is_uneven), other, &tuning)?;
         let (noise, none) = (ItemNoise::new(fields, items, &tuning)?, ItemNoise::default());
         (tables.summary, tables.summary_beside) =
             (self.summary(&main, &noise), self.summary(&beside, &none));
-        (tables.differences, tables.differences_beside) =
-            (self.differences(&main, &tuning, &noise), self.differences(&beside, &tuning, &none));
+        (tables.differences, tables.differences_beside) = (
+            self.differences(&main, &baselines, &tuning, &noise),
+            self.differences(&beside, &baselines, &tuning, &none),
+        );
         tables.shared = shared_rows(&tables.summary, &tables.summary_beside);
         tables.tuning = tuning.rows;
         Ok(())
@@ -150,8 +152,7 @@ impl Results<'_> {
         };
         for Finished { trial, scored, .. } in &self.trials {
             let is_shown = |score: &&eval::Score| {
-                score.metric == Measure::OF_OWN_SCORER
-                    && tuning.chosen(&score.benchmark, trial.point) == Some(trial.point)
+                score.metric == Measure::OF_OWN_SCORER && tuning.is_chosen(&score.benchmark, trial)
             };
             for score in scored.scores.iter().filter(is_shown) {
                 let (by_seed, _) = values
@@ -226,10 +227,10 @@ impl Results<'_> {
     fn differences(
         &self,
         values: &Values,
+        baselines: &[Option<usize>],
         tuning: &Tuning,
         noise: &ItemNoise,
     ) -> Vec<DifferenceRow> {
-        let baselines = self.baselines();
         let mut by_measure: IndexMap<&Measure, (Vec<DifferenceRow>, Vec<_>)> = IndexMap::new();
         for family in families(values) {
             let of_seeds = seed_noise(values, &family);

@@ -6,11 +6,12 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::field::{Entrant, Field};
+use super::field::Field;
 use super::over_seeds::over_seeds;
 use super::selection::Standing;
 use super::{Finished, Results};
 use crate::Result;
+use crate::plan::Trial;
 use crate::tables::{Labels, TuningRow};
 
 /// Without tuning, every point stands for itself.
@@ -31,9 +32,8 @@ impl Tuning {
         }
     }
 
-    pub fn is_chosen(&self, benchmark: &str, entrant: Entrant) -> bool {
-        let point = entrant.finished.trial.point;
-        self.chosen(benchmark, point) == Some(point)
+    pub fn is_chosen(&self, benchmark: &str, trial: &Trial) -> bool {
+        self.chosen(benchmark, trial.point) == Some(trial.point)
     }
 }
 
