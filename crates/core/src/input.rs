@@ -2,6 +2,7 @@
 
 use hashbrown::HashMap;
 
+use crate::kernel::prefetch;
 use crate::{Error, Result};
 
 /// Share of each update that reaches an input row: 0 freezes it, 1 trains it fully.
@@ -146,6 +147,12 @@ impl InputMap {
     /// Rows of the table that this map points into.
     pub fn n_rows(&self) -> usize {
         self.n_rows
+    }
+
+    /// Starts to fetch what [`Self::input`] reads.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, id: u32) {
+        prefetch(&self.inputs, id as usize);
     }
 
     #[inline(always)]

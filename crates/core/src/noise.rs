@@ -1,5 +1,8 @@
 //! Alias sampling: one random value and one table entry per draw.
 
+use crate::kernel::prefetch;
+use crate::random::Stream;
+
 #[derive(Clone, Copy, Debug)]
 struct Column {
     /// The column's own id is drawn below this share of 2^32, and `alias` above.
@@ -43,10 +46,45 @@ impl NoiseTable {
     }
 
     #[inline(always)]
+    fn column_of(&self, random: u64) -> usize {
+        (((random >> 32) * self.0.len() as u64) >> 32) as usize
+    }
+
+    #[inline(always)]
     pub fn draw(&self, random: u64) -> u32 {
-        let id = ((random >> 32) * self.0.len() as u64) >> 32;
-        let column = self.0[id as usize];
+        let id = self.column_of(random);
+        let column = self.0[id];
         std::hint::select_unpredictable((random as u32) < column.threshold, id as u32, column.alias)
+    }
+}
+
+/// How many values of a stream are made before they are needed.
+const DRAWS_AHEAD: usize = 16;
+
+/// The values of a stream, with the column that each would draw from fetched in good time.
+/// Training keeps pushing the table out of the caches.
+pub(crate) struct Draws<'a> {
+    stream: Stream,
+    noise: Option<&'a NoiseTable>,
+    ready: [u64; DRAWS_AHEAD],
+    next: usize,
+}
+
+impl<'a> Draws<'a> {
+    pub fn new(stream: Stream, noise: Option<&'a NoiseTable>) -> Self {
+        let mut draws = Self { stream, noise, ready: [0; _], next: 0 };
+        (0..DRAWS_AHEAD).for_each(|_| _ = draws.bits());
+        draws
+    }
+
+    #[inline(always)]
+    pub fn bits(&mut self) -> u64 {
+        let later = self.stream.bits();
+        if let Some(noise) = self.noise {
+            prefetch(&noise.0, noise.column_of(later));
+        }
+        self.next = self.next.wrapping_add(1) % DRAWS_AHEAD;
+        std::mem::replace(&mut self.ready[self.next], later)
     }
 }
 

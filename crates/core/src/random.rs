@@ -47,6 +47,12 @@ impl Key {
     }
 }
 
+/// Turns 64 random bits into a value uniform in `0..bound`.
+#[inline(always)]
+pub(crate) fn below(bits: u64, bound: usize) -> usize {
+    ((u128::from(bits) * bound as u128) >> 64) as usize
+}
+
 #[derive(Clone, Debug)]
 pub struct Stream(Xoshiro256PlusPlus);
 
@@ -59,7 +65,7 @@ impl Stream {
     /// Uniform in `0..bound`.
     #[inline(always)]
     pub fn below(&mut self, bound: usize) -> usize {
-        ((u128::from(self.bits()) * bound as u128) >> 64) as usize
+        below(self.bits(), bound)
     }
 
     /// Uniform in `[0, 1)`.

@@ -62,10 +62,16 @@ fn narrowed<S: Simd>(values: [f32; LANES]) -> Halves {
         }
         if is::<S, fearless_simd::Avx2>() {
             let [low, high]: [x86::__m256; 2] = bytemuck::cast(values);
-            return bytemuck::cast([
-                x86::_mm256_cvtps_ph::<NEAREST>(low),
-                x86::_mm256_cvtps_ph::<NEAREST>(high),
-            ]);
+            let mut low = x86::_mm256_cvtps_ph::<NEAREST>(low);
+            let mut high = x86::_mm256_cvtps_ph::<NEAREST>(high);
+            // An empty barrier: on Zen, converting straight into memory takes 60% longer.
+            std::arch::asm!(
+                "/* {} {} */",
+                inout(xmm_reg) low,
+                inout(xmm_reg) high,
+                options(pure, nomem, nostack, preserves_flags)
+            );
+            return bytemuck::cast([low, high]);
         }
     }
     let mut halves = [0; LANES];

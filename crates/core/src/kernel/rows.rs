@@ -146,6 +146,23 @@ pub fn prefetch<T>(items: &[T], index: usize) {
     }
 }
 
+/// The items, each given to `fetch` so many places before its turn. A processor drops the
+/// prefetches of a burst beyond some two dozen lines, so they must keep pace with the work.
+#[inline(always)]
+pub(crate) fn fetching_ahead<I: Iterator + Clone>(
+    items: I,
+    distance: usize,
+    mut fetch: impl FnMut(I::Item),
+) -> impl Iterator<Item = I::Item> {
+    let mut later = items.clone();
+    later.by_ref().take(distance).for_each(&mut fetch);
+    items.inspect(move |_| {
+        if let Some(item) = later.next() {
+            fetch(item);
+        }
+    })
+}
+
 /// A row with its factor in a sum, and a row to prefetch meanwhile. Spreading prefetches through
 /// the arithmetic hides them; a burst stalls.
 #[derive(Clone, Copy)]

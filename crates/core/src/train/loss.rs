@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::chunk::Chunk;
 use super::{Saturation, TrainSettings};
 use crate::kernel::{MAX_TARGETS, Target};
-use crate::random::Stream;
+use crate::noise::Draws;
+use crate::random::Key;
 use crate::{HuffmanTree, NoiseTable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,16 +66,18 @@ pub(super) struct Scoring {
 struct Paths {
     starts: Vec<usize>,
     nodes: Vec<Target>,
+    longest: usize,
     saturation: Saturation,
 }
 
 impl Paths {
     fn new(counts: &[u64], first_row: usize, saturation: Saturation) -> Self {
         let tree = HuffmanTree::new(counts);
-        let mut paths = Self { starts: vec![0], nodes: Vec::new(), saturation };
+        let mut paths = Self { starts: vec![0], nodes: Vec::new(), longest: 0, saturation };
         for word in 0..counts.len() {
             let target = |(node, bit): (u32, bool)| Target::new(first_row as u32 + node, !bit);
             paths.nodes.extend(tree.path(word).map(target));
+            paths.longest = paths.longest.max(paths.nodes.len() - paths.starts[word]);
             paths.starts.push(paths.nodes.len());
         }
         paths
@@ -114,13 +117,16 @@ impl Objective {
         &self.0
     }
 
+    /// The random values of a piece of text, which [`Scoring::add_targets`] draws from.
+    pub fn draws(&self, key: Key) -> Draws<'_> {
+        let negatives = self.0.iter().find_map(|part| part.negatives.as_ref());
+        Draws::new(key.stream(), negatives.map(|negatives| &negatives.noise))
+    }
+
     /// The most output rows that one target is scored against.
     pub fn most_targets(&self) -> usize {
-        let longest = |paths: &Paths| {
-            paths.starts.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0)
-        };
         let of_part = |part: &Scoring| {
-            part.paths.as_ref().map_or(0, longest)
+            part.paths.as_ref().map_or(0, |paths| paths.longest)
                 + part.negatives.as_ref().map_or(0, |negatives| 1 + negatives.count)
         };
         self.0.iter().map(of_part).sum()
@@ -130,12 +136,12 @@ impl Objective {
 impl Scoring {
     /// Appends the output rows that `word` is scored against.
     #[inline(always)]
-    pub fn add_targets(&self, word: u32, random: &mut Stream, chunk: &mut Chunk) {
-        if let Some(Paths { starts, nodes, saturation }) = &self.paths {
+    pub fn add_targets(&self, word: u32, random: &mut Draws, chunk: &mut Chunk) {
+        if let Some(Paths { starts, nodes, saturation, .. }) = &self.paths {
             add_path(&nodes[starts[word as usize]..starts[word as usize + 1]], *saturation, chunk);
         }
         if let Some(Negatives { noise, count, saturation }) = &self.negatives {
-            add_negatives(word, noise, *count, *saturation, random, chunk);
+            add_negatives(word, noise, *count, *saturation, || random.bits(), chunk);
         }
     }
 }
@@ -154,14 +160,13 @@ pub(super) fn add_negatives(
     noise: &NoiseTable,
     count: usize,
     saturation: Saturation,
-    random: &mut Stream,
+    mut random_bits: impl FnMut() -> u64,
     chunk: &mut Chunk,
 ) {
     let start = chunk.targets.len();
     chunk.targets.push(Target::new(word, true));
-    // All draws come first, so that their cache misses overlap.
     for _ in 0..count {
-        chunk.targets.push(Target::new(noise.draw(random.bits()), false));
+        chunk.targets.push(Target::new(noise.draw(random_bits()), false));
     }
     if count >= MAX_TARGETS || may_repeat(&chunk.targets[start..]) {
         split_at_repeats(start, saturation, chunk);

@@ -1,13 +1,15 @@
 //! Turns pieces of text into chunks of examples. Planning never reads a weight, so it can run
 //! ahead on any thread.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use super::batch::Piece;
 use super::chunk::Chunk;
 use super::{Setup, TrainSettings};
-use crate::kernel::prefetch;
-use crate::random::Stream;
+use crate::kernel::{fetching_ahead, prefetch};
+use crate::noise::Draws;
+use crate::random::below;
 
 /// Ends a chunk early, so that huge windows with many negatives stay small in memory.
 const MAX_CHUNK_TARGETS: usize = 1 << 16;
@@ -29,7 +31,7 @@ pub(super) struct Planner<'a> {
     chunk_len: usize,
     pieces: std::slice::Iter<'a, Piece<'a>>,
     /// What is left of the piece in hand.
-    current: Option<(Piece<'a>, Stream)>,
+    current: Option<(Piece<'a>, Draws<'a>)>,
     /// The slot of each position within reach, then of each label.
     slot_at: Vec<u32>,
     progress: Range<f64>,
@@ -52,7 +54,6 @@ impl<'a> Planner<'a> {
             chunk_len,
             pieces: pieces.iter(),
             current: None,
-
             slot_at: Vec::new(),
             progress,
             n_planned: 0,
@@ -78,7 +79,7 @@ impl<'a> Planner<'a> {
         while self.n_planned < end && chunk.targets.len() < MAX_CHUNK_TARGETS {
             let (mut piece, mut random) = self.current.take().unwrap_or_else(|| {
                 let piece = self.pieces.next().expect("centres are left");
-                (piece.clone(), piece.key.stream())
+                (piece.clone(), self.setup.objective.draws(piece.key))
             });
             let n_taken = piece.centres.len().min(end - self.n_planned).min(most_centres);
             self.plan_centres(
@@ -100,7 +101,7 @@ impl<'a> Planner<'a> {
         &mut self,
         &Piece { line, places, labels, .. }: &Piece,
         centres: Range<usize>,
-        random: &mut Stream,
+        random: &mut Draws,
         chunk: &mut Chunk,
     ) {
         let Setup { settings, pattern, objective, n_words, .. } = self.setup;
@@ -118,7 +119,7 @@ impl<'a> Planner<'a> {
             let radius = if settings.fixed_window {
                 settings.window
             } else {
-                1 + random.below(settings.window)
+                1 + below(random.bits(), settings.window)
             };
             let mut window = around(centre..centre + 1, radius);
             if !places.is_empty() {
@@ -151,16 +152,20 @@ impl<'a> Planner<'a> {
     }
 
     fn assign_slots(&mut self, ids: impl Iterator<Item = u32> + Clone, chunk: &mut Chunk) {
-        // Reading first, with no branch to mispredict, lets the cache misses overlap.
-        ids.clone().for_each(|id| prefetch(&self.index.0, id as usize));
+        let (index, inputs) = (Cell::from_mut(&mut self.index.0[..]), &self.setup.inputs);
+        let index = index.as_slice_of_cells();
+        let fetch = |id: u32| {
+            prefetch(index, id as usize);
+            inputs.prefetch(id);
+        };
         self.slot_at.clear();
-        for id in ids {
-            let slot = &mut self.index.0[id as usize];
-            if !holds(&chunk.ids, *slot, id) {
-                *slot = chunk.ids.len() as u32;
+        for id in fetching_ahead(ids, 12, fetch) {
+            let slot = &index[id as usize];
+            if !holds(&chunk.ids, slot.get(), id) {
+                slot.set(chunk.ids.len() as u32);
                 chunk.ids.push(id);
             }
-            self.slot_at.push(*slot);
+            self.slot_at.push(slot.get());
         }
     }
 }

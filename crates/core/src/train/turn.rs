@@ -9,12 +9,11 @@ use std::ops::Range;
 use super::Setup;
 use super::chunk::{Chunk, slice};
 use crate::input::Part;
-use crate::kernel::{Block, Rows, Target, prefetch};
+use crate::kernel::{Block, Rows, Target, fetching_ahead, prefetch};
 
 /// A distinct input of a turn.
 #[derive(Clone)]
 pub(super) struct Member {
-    pub id: u32,
     pub gain: f32,
     /// In [`Turn::parts`].
     pub parts: Range<u32>,
@@ -106,7 +105,7 @@ impl Joiner {
     ) {
         self.find_members(chunks, turn);
         list_slots(chunks, turn);
-        look_up_parts(setup, turn);
+        look_up_parts(setup, &self.ids, turn);
         if chunks.len() > 1 {
             setup.rules.set.run(
                 #[inline(always)]
@@ -124,21 +123,22 @@ impl Joiner {
         turn.members.clear();
         turn.member_at.clear();
         turn.first_slots.clear();
+        let numbers = Cell::from_mut(&mut self.numbers[..]).as_slice_of_cells();
         for chunk in chunks {
             let first_slot = turn.member_at.len();
             turn.first_slots.push(first_slot as u32);
-            chunk.ids.iter().for_each(|&id| prefetch(&self.numbers, id as usize));
-            for &id in &chunk.ids {
-                let number = &mut self.numbers[id as usize];
-                if first_slot == 0 || !super::planner::holds(&self.ids, *number, id) {
-                    let is_carried = super::planner::holds(&self.previous_ids, *number, id);
-                    let carried = is_carried.then_some(*number);
-                    turn.members.push(Member { id, gain: 0.0, parts: 0..0, copies: 0..0, carried });
-                    *number = self.ids.len() as u32;
+            for &id in fetching_ahead(chunk.ids.iter(), 16, |&id| prefetch(numbers, id as usize)) {
+                let mut number = numbers[id as usize].get();
+                if first_slot == 0 || !super::planner::holds(&self.ids, number, id) {
+                    let is_carried = super::planner::holds(&self.previous_ids, number, id);
+                    let carried = is_carried.then_some(number);
+                    turn.members.push(Member { gain: 0.0, parts: 0..0, copies: 0..0, carried });
+                    number = self.ids.len() as u32;
+                    numbers[id as usize].set(number);
                     self.ids.push(id);
                 }
-                turn.members[*number as usize].copies.end += 1;
-                turn.member_at.push(*number);
+                turn.members[number as usize].copies.end += 1;
+                turn.member_at.push(number);
             }
             turn.member_at.resize(first_slot + chunk.n_slots(), 0);
         }
@@ -217,16 +217,16 @@ fn list_slots(chunks: &[&mut Chunk], turn: &mut Turn) {
 }
 
 /// Copies what the map says about the members, which is scattered over memory.
-fn look_up_parts(setup: &Setup, turn: &mut Turn) {
-    for member in &turn.members {
-        let parts = setup.inputs.parts(member.id);
-        [0, parts.len() / 2, parts.len()].into_iter().for_each(|at| prefetch(parts, at));
-    }
+fn look_up_parts(setup: &Setup, ids: &[u32], turn: &mut Turn) {
+    let fetch = |&id: &u32| {
+        let parts = setup.inputs.parts(id);
+        (0..=4).for_each(|quarter| prefetch(parts, parts.len() * quarter / 4));
+    };
     turn.parts.clear();
-    for member in &mut turn.members {
+    for (member, &id) in turn.members.iter_mut().zip(fetching_ahead(ids.iter(), 6, fetch)) {
         let start = turn.parts.len() as u32;
-        turn.parts.extend_from_slice(setup.inputs.parts(member.id));
+        turn.parts.extend_from_slice(setup.inputs.parts(id));
         member.parts = start..turn.parts.len() as u32;
-        member.gain = setup.inputs.input(member.id).gain;
+        member.gain = setup.inputs.input(id).gain;
     }
 }

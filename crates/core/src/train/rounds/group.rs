@@ -125,8 +125,8 @@ impl Group {
             |&(node, code): &(usize, bool)| Target::new((recipe.first_node + node) as u32, !code);
         add_path(&Vec::from_iter(round.path.iter().map(target)), recipe.saturation, chunk);
         if let Some((noise, count)) = recipe.noise {
-            let random = &mut Key::new(round.random, "round").stream();
-            add_negatives(round.target as u32, noise, count, recipe.saturation, random, chunk);
+            let mut random = Key::new(round.random, "round").stream();
+            add_negatives(round.target as u32, noise, count, recipe.saturation, || random.bits(), chunk);
         }
         for target in &mut chunk.targets[first_target..] {
             let copy = *copies.entry(target.row()).or_insert(output_rows.len() as u32);
