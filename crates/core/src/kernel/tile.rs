@@ -21,6 +21,8 @@ use super::sums::sum_each;
 pub(crate) const MAX_INPUTS: usize = 10;
 pub(crate) const MAX_TARGETS: usize = 32;
 const MAX_PAIRS: usize = MAX_INPUTS * MAX_TARGETS;
+/// In blocks.
+const SHORT_ROW: usize = 10;
 
 /// An output row and its label.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -158,10 +160,17 @@ impl Tile<'_> {
             scratch.labels[(first + j) * M..][..LANES].fill(u8::from(targets[j].label()).into());
         }
         let partials = &mut scratch.partials[first * M..][..N * M];
+        // One input's update is over so soon that many of its prefetches of long rows are dropped.
+        let fetches_twice = M == 1 && width > SHORT_ROW;
         let group = const { inputs_at_once::<S>(M) };
         for_each_group!(inputs of group in M => {
             let mut sums = [[f32x16::splat(simd, 0.0); M]; N];
             for column in 0..width {
+                if fetches_twice {
+                    for upcoming in &self.upcoming[first..][..N] {
+                        self.outputs.prefetch::<1>(upcoming.row(), column);
+                    }
+                }
                 for i in inputs.clone() {
                     let h = load(simd, &hidden[i][column]);
                     for j in 0..N {

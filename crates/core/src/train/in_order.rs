@@ -4,6 +4,7 @@ use super::Setup;
 use super::chunk::Chunk;
 use super::input_stage::Panel;
 use super::lane::Lane;
+use super::output_stage::TARGETS_AHEAD;
 use super::planner::Planner;
 use super::turn::{Joiner, Turn};
 use crate::kernel::Rows;
@@ -24,10 +25,11 @@ pub(super) fn train(
     };
     plan(&mut current);
     while current.0.n_centres > 0 {
-        let (chunk, turn) = &*current;
-        // The rows of a short chunk arrive while the next one is planned.
-        panel.prefetch(turn);
         plan(&mut next);
+        let (chunk, turn) = &mut *current;
+        // The stages prefetch rows from further on in these lists, and a short chunk has too few.
+        chunk.targets.extend(next.0.targets.iter().take(TARGETS_AHEAD));
+        turn.parts.extend_from_slice(&next.1.parts);
         panel.compose(turn);
         lane.train(output, chunk, turn, None);
         panel.write_back(turn);

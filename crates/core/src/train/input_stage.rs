@@ -42,11 +42,6 @@ impl<'a> Panel<'a> {
         }
     }
 
-    /// Starts to fetch what [`Self::compose`] reads first.
-    pub fn prefetch(&self, turn: &Turn) {
-        turn.parts.iter().take(self.rows_ahead).for_each(|part| self.table.prefetch_row(part.row));
-    }
-
     /// Finds the mean of each member's rows.
     pub fn compose(&self, turn: &Turn) {
         if self.setup.schedule.half_rows {

@@ -79,7 +79,8 @@ pub(super) fn merge(setup: &Setup, outputs: Rows, turn: &Turn, part: usize) {
         if let Some(later) = rows.get(at + ROWS_AHEAD / 2) {
             slice(&turn.row_copies, &later.copies).iter().chain([&later.row]).for_each(|&row| outputs.prefetch_row(row));
         }
-        let share = setup.schedule.share_of_copy(shared.copies.len()); let changes = slice(&turn.row_copies, &shared.copies).iter().map(|&copy| Weighted::new(copy, share));
+        let share = setup.schedule.share_of_copy(shared.copies.len());
+        let changes = slice(&turn.row_copies, &shared.copies).iter().map(|&copy| Weighted::new(copy, share));
         gather(simd, outputs.row(shared.row), outputs, changes.chain([Weighted::new(shared.row, 1.0)]));
     });
 }

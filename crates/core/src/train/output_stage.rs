@@ -15,7 +15,7 @@ use crate::kernel::{
 use crate::{LockFactor, Result};
 
 /// How far ahead output rows are prefetched.
-const TARGETS_AHEAD: usize = 16;
+pub(super) const TARGETS_AHEAD: usize = 16;
 
 /// The log loss and the number of output rows scored.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
@@ -104,18 +104,14 @@ impl<'a> OutputStage<'a> {
 
     /// The same, but leaves in each slot how far it moved.
     pub fn train(&mut self, outputs: Rows, slots: Rows, chunk: &Chunk) {
-        chunk
-            .targets
-            .iter()
-            .take(TARGETS_AHEAD)
-            .for_each(|target| outputs.prefetch_row(target.row()));
         let cells = &slots.cells[..chunk.ids.len() * slots.width];
         self.starts.clear();
         self.starts.extend(cells.iter().map(Cell::get));
         self.train_in_place(outputs, slots, chunk);
         dispatch!(self.rules.set, simd => for (cell, start) in cells.iter().zip(&self.starts) {
-let change = f32x16::load_array(simd, cell.get().0) - f32x16::load_array(simd, start.0);
-cell.set(Block(change.to_array())); });
+            let change = f32x16::load_array(simd, cell.get().0) - f32x16::load_array(simd, start.0);
+            cell.set(Block(change.to_array()));
+        });
     }
 
     /// Trains copies of the tile's rows, and gives each row its share of its copy's step. That keeps
