@@ -19,6 +19,7 @@ pub(crate) use instruction_set::{Token, dispatch};
 pub(crate) use positions::{add_positioned, update_positioned};
 pub use rows::prefetch;
 pub(crate) use rows::{
-    Block, LANES, Rows, Weighted, copy_row, fetching_ahead, gather, gather_from, scatter, scatter_to,
+    Block, LANES, Rows, Weighted, copy_row, fetching_ahead, gather, gather_from, scatter,
+    scatter_to,
 };
 pub(crate) use tile::{MAX_INPUTS, MAX_TARGETS, Target, Tile, TileScratch};

@@ -246,11 +246,14 @@ impl Tile<'_> {
         simd: S,
         inputs: &[Input<S>; M],
         from: usize,
-        scratch: &TileScratch,
+        scratch: &mut TileScratch,
     ) {
         let read = |cell: &Cell<Register<S>>| S::f32s::load_array(simd, cell.get());
         let steps: &[[f32; M]] = bytemuck::cast_slice::<_, f32>(&scratch.steps).as_chunks().0;
         let outputs = registers::<S>(self.outputs.cells);
+        // An output row must hold still until the last group of inputs has read it.
+        let unfinished = Cell::from_mut(&mut scratch.partials[..]).as_slice_of_cells();
+        let unfinished: &[[_; C]] = registers::<S>(unfinished).as_chunks().0;
         let mut gradients = [[S::f32s::splat(simd, 0.0); C]; M];
         let mut h = gradients;
         for i in 0..M {
@@ -258,36 +261,40 @@ impl Tile<'_> {
                 h[i][c] = read(&inputs[i].hidden[from + c]);
             }
         }
-        // If both do not fit, the inputs stay in memory, since they are only read.
-        let h =
-            if const { 2 * M > n_free_registers::<S>() } { std::hint::black_box(&h) } else { &h };
-        for (&[place, upcoming], steps) in scratch.places[..self.targets.len()].iter().zip(steps) {
-            for c in (0..C).step_by(registers_per_block::<S>()) {
-                prefetch(outputs, upcoming.wrapping_add(from).wrapping_add(c));
-            }
-            let start = place.wrapping_add(from);
-            // One index is quicker to check than a range.
-            let cells = if C == 1 {
-                std::slice::from_ref(&outputs[start])
-            } else {
-                &outputs[start..start.wrapping_add(C)]
-            };
-            for c in 0..C {
-                let before = read(&cells[c]);
-                let mut after = before;
-                for i in 0..M {
-                    gradients[i][c] = before.fma(steps[i], gradients[i][c]);
-                    after = h[i][c].fma(steps[i], after);
+        let size = const { inputs_updated_at_once::<S>(M) };
+        for_each_group!(group of size in M => {
+            let (is_first, is_last) = (group.start == 0, group.end == M);
+            let targets = scratch.places[..self.targets.len()].iter().zip(steps).zip(unfinished);
+            for ((&[place, upcoming], steps), unfinished) in targets {
+                if is_first {
+                    for c in (0..C).step_by(registers_per_block::<S>()) {
+                        prefetch(outputs, upcoming.wrapping_add(from).wrapping_add(c));
+                    }
                 }
-                cells[c].set(after.to_array());
+                let start = place.wrapping_add(from);
+                // One index is quicker to check than a range.
+                let cells = if C == 1 {
+                    std::slice::from_ref(&outputs[start])
+                } else {
+                    &outputs[start..start.wrapping_add(C)]
+                };
+                for c in 0..C {
+                    let before = read(&cells[c]);
+                    let mut after = if is_first { before } else { read(&unfinished[c]) };
+                    for i in group.clone() {
+                        gradients[i][c] = before.fma(steps[i], gradients[i][c]);
+                        after = h[i][c].fma(steps[i], after);
+                    }
+                    if is_last { &cells[c] } else { &unfinished[c] }.set(after.to_array());
+                }
             }
-        }
-        for i in 0..M {
-            for c in 0..C {
-                let cell = &inputs[i].receiver[from + c];
-                cell.set(gradients[i][c].fma(inputs[i].gain, read(cell)).to_array());
+            for i in group {
+                for c in 0..C {
+                    let cell = &inputs[i].receiver[from + c];
+                    cell.set(gradients[i][c].fma(inputs[i].gain, read(cell)).to_array());
+                }
             }
-        }
+        });
     }
 }
 
@@ -326,6 +333,10 @@ const fn targets_at_once<S: Simd>(n_inputs: usize) -> usize {
 }
 
 /// Updating holds a register of each input, and one of its gradient.
+const fn inputs_updated_at_once<S: Simd>(n_inputs: usize) -> usize {
+    if 2 * n_inputs <= n_free_registers::<S>() { n_inputs } else { n_inputs.div_ceil(2) }
+}
+
 const fn columns_at_once<S: Simd>(n_inputs: usize) -> usize {
     in_registers::<S>(2 * n_inputs, 8)
 }

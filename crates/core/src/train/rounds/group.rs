@@ -126,7 +126,14 @@ impl Group {
         add_path(&Vec::from_iter(round.path.iter().map(target)), recipe.saturation, chunk);
         if let Some((noise, count)) = recipe.noise {
             let mut random = Key::new(round.random, "round").stream();
-            add_negatives(round.target as u32, noise, count, recipe.saturation, || random.bits(), chunk);
+            add_negatives(
+                round.target as u32,
+                noise,
+                count,
+                recipe.saturation,
+                || random.bits(),
+                chunk,
+            );
         }
         for target in &mut chunk.targets[first_target..] {
             let copy = *copies.entry(target.row()).or_insert(output_rows.len() as u32);
