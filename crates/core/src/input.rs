@@ -1,9 +1,12 @@
 //! The table from an input id to the rows that it is made of.
 
 use hashbrown::HashMap;
+use rayon::prelude::*;
 
 use crate::kernel::prefetch;
 use crate::{Error, Result};
+
+const INPUTS_PER_TASK: usize = 1024;
 
 /// Share of each update that reaches an input row: 0 freezes it, 1 trains it fully.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,14 +70,14 @@ impl InputMap {
     ///
     /// # Panics
     /// If a row has no lock factor.
-    pub fn new(rows: &[impl AsRef<[u32]>], locks: &[LockFactor]) -> Self {
+    pub fn new(rows: &[impl AsRef<[u32]> + Sync], locks: &[LockFactor]) -> Self {
         Self::build(rows, locks, &(0..locks.len() as u32).collect::<Vec<_>>())
     }
 
     /// Like [`Self::new`], but rows that would get the same updates throughout become one row of a
     /// smaller table. Also returns the new row of each given row. If a new row starts at the mean
     /// of its members, every input trains as it would untied.
-    pub fn tied(rows: &[impl AsRef<[u32]>], locks: &[LockFactor]) -> (Self, Vec<u32>) {
+    pub fn tied(rows: &[impl AsRef<[u32]> + Sync], locks: &[LockFactor]) -> (Self, Vec<u32>) {
         // Partition refinement: rows start grouped by lock, and each input splits every group
         // into the rows that it uses and the rest.
         let mut by_lock = HashMap::new();
@@ -97,11 +100,37 @@ impl InputMap {
         (Self::build(rows, locks, &tied), tied)
     }
 
-    fn build(rows: &[impl AsRef<[u32]>], locks: &[LockFactor], tied: &[u32]) -> Self {
+    fn build(rows: &[impl AsRef<[u32]> + Sync], locks: &[LockFactor], tied: &[u32]) -> Self {
         let n_rows = tied.iter().max().map_or(0, |&last| last as usize + 1);
         let mut members = vec![0u32; n_rows];
         tied.iter().for_each(|&row| members[row as usize] += 1);
-        let mut map = Self { inputs: Vec::with_capacity(rows.len()), parts: Vec::new(), n_rows };
+        let of_some = |rows| Self::of_some(rows, locks, tied, &members);
+        let pieces: Vec<Self> = rows.par_chunks(INPUTS_PER_TASK).map(of_some).collect();
+        let n_parts = pieces.iter().map(|piece| piece.parts.len()).sum();
+        let mut map = Self { inputs: Vec::new(), parts: Vec::with_capacity(n_parts), n_rows };
+        for Self { inputs, parts, .. } in pieces {
+            let first = map.parts.len() as u32;
+            let moved = |input: Input| Input {
+                start: first + input.start,
+                end: first + input.end,
+                ..input
+            };
+            map.inputs.extend(inputs.into_iter().map(moved));
+            map.parts.extend(parts);
+        }
+        map
+    }
+
+    /// The map of these inputs alone. `members` counts the given rows behind each tied one.
+    fn of_some(
+        rows: &[impl AsRef<[u32]>],
+        locks: &[LockFactor],
+        tied: &[u32],
+        members: &[u32],
+    ) -> Self {
+        let n_uses = rows.iter().map(|rows| rows.as_ref().len()).sum();
+        let mut map =
+            Self { inputs: Vec::new(), parts: Vec::with_capacity(n_uses), n_rows: members.len() };
         let mut sorted = Vec::new();
         for rows in rows {
             sorted.clear();

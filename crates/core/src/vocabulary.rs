@@ -42,8 +42,20 @@ impl Words {
         found.map(|&id| id as usize)
     }
 
+    /// Builds a larger index from the words in their order. The table's own growth would read
+    /// them at random, which takes several times as long.
+    fn make_room(&mut self, n_words: usize) {
+        let hash = |&id: &u32| self.hasher.hash_one(word_at(&self.bytes, &self.ends, id as usize));
+        let mut index = HashTable::with_capacity(n_words);
+        (0..self.len() as u32).for_each(|id| _ = index.insert_unique(hash(&id), id, hash));
+        self.index = index;
+    }
+
     /// The id of `word`, which is added if it is new.
     pub fn insert(&mut self, word: &[u8]) -> usize {
+        if self.len() == self.index.capacity() {
+            self.make_room(2 * self.len());
+        }
         let Self { bytes, ends, index, hasher } = self;
         let stored = |id: &u32| word_at(bytes, ends, *id as usize);
         let entry = index.entry(

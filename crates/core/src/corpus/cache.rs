@@ -53,8 +53,7 @@ fn take_words(file: &mut impl Read) -> Option<Words> {
 /// The boundary is the end-of-line symbol, and comes after the words.
 fn codec(counts: &[u64], len: u64) -> Result<HuffmanCodec> {
     let n_boundaries = counts.iter().fold(len, |left, &count| left.saturating_sub(count));
-    HuffmanCodec::new(&[counts, &[n_boundaries]].concat(), counts.len() as u32)
-        .map(HuffmanCodec::canonical)
+    HuffmanCodec::new_canonical(&[counts, &[n_boundaries]].concat(), counts.len() as u32)
 }
 
 impl Corpus {

@@ -88,12 +88,12 @@ impl<'a> CorpusReader<'a> {
 
     pub fn finish(self) -> Result<Corpus> {
         let Self { settings, scratch, scanner, mut labels, reading } = self;
-        let stream = scanner.stream.finish();
+        let stream = scanner.store.stream.finish();
         labels.truncate(stream.n_documents());
         let mut corpus = Corpus {
             repetition: Default::default(),
             words: scanner.known.words,
-            counts: scanner.counts,
+            counts: scanner.store.counts,
             filled_lines: scanner.filled_lines,
             stream,
             labels,

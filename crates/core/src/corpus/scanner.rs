@@ -23,14 +23,32 @@ pub(super) struct Scanner<'a> {
     settings: &'a TextSettings,
     pub known: Known<'a>,
     found: [Found; PARTS_OF_A_READ],
-    pub counts: Vec<u64>,
     pub filled_lines: BitArray,
     ids: Vec<u32>,
-    pub stream: StreamWriter,
+    pub store: Store,
     tokens_left: u64,
     line: usize,
     line_ends_since_text: usize,
     after_carriage_return: bool,
+}
+
+/// Counts and writes the ids of one read while the next is looked up.
+pub(super) struct Store {
+    waiting: Vec<u32>,
+    pub counts: Vec<u64>,
+    pub stream: StreamWriter,
+}
+
+impl Store {
+    fn flush(&mut self, n_words: usize) -> Result<()> {
+        self.counts.resize(n_words, 0);
+        for &id in self.waiting.iter().filter(|&&id| id != BOUNDARY) {
+            self.counts[id as usize] += 1;
+        }
+        self.stream.write(&self.waiting)?;
+        self.waiting.clear();
+        Ok(())
+    }
 }
 
 impl<'a> Scanner<'a> {
@@ -39,10 +57,13 @@ impl<'a> Scanner<'a> {
             settings,
             known: Known::new(settings),
             found: Default::default(),
-            counts: Vec::new(),
             filled_lines: BitArray::default(),
             ids: Vec::new(),
-            stream: StreamWriter::new(scratch)?,
+            store: Store {
+                waiting: Vec::new(),
+                counts: Vec::new(),
+                stream: StreamWriter::new(scratch)?,
+            },
             tokens_left: settings.max_tokens.unwrap_or(u64::MAX),
             line: 1,
             line_ends_since_text: 2,
@@ -66,13 +87,13 @@ impl<'a> Scanner<'a> {
             }
             let len = buffer.len();
             buffer.extend(PADDING);
-            let n_scanned = self.scan(set, &buffer);
+            let n_scanned = self.scan(set, &buffer)?;
             buffer.truncate(len);
             buffer.drain(..n_scanned);
             while n_read == 0 && self.line_ends_since_text < self.line_ends_needed() {
                 self.line_end();
             }
-            self.flush()?;
+            self.hand_over();
             if buffer.len() > MAX_TOKEN_BYTES {
                 let problem = "over 1 MiB without white space; split the text into words first";
                 return Err(Error::at_line(name, self.line, problem));
@@ -81,11 +102,11 @@ impl<'a> Scanner<'a> {
                 break;
             }
         }
-        Ok(())
+        self.store.flush(self.known.words.len())
     }
 
     /// Takes in every token that has a separator after it, and returns where the rest begins.
-    fn scan(&mut self, set: InstructionSet, padded: &[u8]) -> usize {
+    fn scan(&mut self, set: InstructionSet, padded: &[u8]) -> Result<usize> {
         let after_last_separator = |end: usize| {
             padded[..end].iter().rposition(|&byte| is_separator(byte)).map_or(0, |at| at + 1)
         };
@@ -95,14 +116,19 @@ impl<'a> Scanner<'a> {
             after_last_separator(len * part / PARTS_OF_A_READ).max(usize::from(ends_old_line))
         };
         let (known, mut found) = (&self.known, std::mem::take(&mut self.found));
-        found.par_iter_mut().enumerate().for_each(|(part, found)| {
+        let look_up = |(part, found): (usize, &mut Found)| {
             let part = cut(part)..cut(part + 1);
             dispatch!(set, simd => known.look_up(simd, padded, part, found));
-        });
+        };
+        let (stored, ()) = rayon::join(
+            || self.store.flush(known.words.len()),
+            || found.par_iter_mut().enumerate().for_each(look_up),
+        );
+        stored?;
         found.iter_mut().for_each(|found| self.take_in(padded, found));
         self.found = found;
         self.after_carriage_return = padded[..len].ends_with(b"\r");
-        len
+        Ok(len)
     }
 
     fn take_in(&mut self, padded: &[u8], found: &mut Found) {
@@ -144,21 +170,16 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn flush(&mut self) -> Result<()> {
-        self.counts.resize(self.known.words.len(), 0);
-        let mut kept = 0;
-        for &id in &self.ids {
-            if self.tokens_left == 0 {
-                break;
-            }
-            if id != BOUNDARY {
-                self.counts[id as usize] += 1;
-                self.tokens_left -= 1;
-            }
-            kept += 1;
+    /// Gives the store the ids so far, up to the last token that is wanted.
+    fn hand_over(&mut self) {
+        let is_token = |id: &u32| *id != BOUNDARY;
+        let n_tokens = self.ids.iter().filter(|id| is_token(id)).count() as u64;
+        if n_tokens >= self.tokens_left {
+            let mut ends = (1..).zip(&self.ids).filter(|(_, id)| is_token(id));
+            let last = ends.nth(self.tokens_left as usize - 1).expect("there are so many");
+            self.ids.truncate(last.0);
         }
-        self.stream.write(&self.ids[..kept])?;
-        self.ids.clear();
-        Ok(())
+        self.tokens_left = self.tokens_left.saturating_sub(n_tokens);
+        self.store.waiting.append(&mut self.ids);
     }
 }

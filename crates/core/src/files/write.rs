@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::LazyLock;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use super::Compression;
@@ -40,7 +41,7 @@ pub fn write_atomically<T>(
         let folder = path.parent().unwrap_or(path);
         std::fs::create_dir_all(folder)?;
         // `create_new` gives the file the user's usual permissions.
-        let mut draft = tempfile::Builder::new()
+        let draft = tempfile::Builder::new()
             .prefix(&*OWN_PREFIX)
             .make_in(folder, |draft| File::create_new(draft))?;
         // The lock marks the draft as live. A file system without locks keeps all its drafts.
@@ -49,13 +50,35 @@ pub fn write_atomically<T>(
             // Not every file system has permissions to keep.
             let _ = draft.as_file().set_permissions(old.permissions());
         }
-        let mut writer = BufWriter::with_capacity(1 << 18, draft.as_file_mut());
-        let value = fill(&mut writer)?;
-        writer.into_inner()?.sync_data()?;
+        let value = fill_durably(draft.as_file(), fill)?;
         draft.persist(path)?;
         Ok(value)
     };
     write().map_err(Error::io(path))
+}
+
+/// Returns once all that `fill` wrote is on the disk. A long file goes there while it is filled.
+fn fill_durably<T>(
+    file: &File,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<T>,
+) -> io::Result<T> {
+    const SYNC_EVERY: Duration = Duration::from_millis(100);
+    let (filling, filled) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        let syncer = std::thread::Builder::new().spawn_scoped(scope, move || {
+            while filled.recv_timeout(SYNC_EVERY) == Err(RecvTimeoutError::Timeout) {
+                file.sync_data()?;
+            }
+            io::Result::Ok(())
+        })?;
+        let mut writer = BufWriter::with_capacity(1 << 18, file);
+        let value = fill(&mut writer)?;
+        writer.flush()?;
+        drop(filling);
+        syncer.join().expect("syncing does not panic")?;
+        file.sync_data()?;
+        Ok(value)
+    })
 }
 
 /// As [`write_atomically`], but compressed if the name ends in `.gz`, `.bz2`, `.xz` or `.zst`.

@@ -19,10 +19,16 @@ pub fn push_numbers<'a>(
     separator: u8,
     numbers: impl IntoIterator<Item = &'a f32>,
 ) {
-    let mut digits = zmij::Buffer::new();
-    for &number in numbers {
-        line.push(separator);
-        line.extend_from_slice(digits.format(number).as_bytes());
+    const AT_ONCE: usize = 8;
+    let mut buffers: [zmij::Buffer; AT_ONCE] = Default::default();
+    let mut numbers = numbers.into_iter().peekable();
+    while numbers.peek().is_some() {
+        // Copying digits stalls if they were written just now.
+        let texts = buffers.each_mut().map(|digits| Some(digits.format(*numbers.next()?)));
+        for text in texts.into_iter().flatten() {
+            line.push(separator);
+            line.extend_from_slice(text.as_bytes());
+        }
     }
 }
 

@@ -14,6 +14,26 @@ struct Code {
     len: u8,
 }
 
+impl Code {
+    fn of_weights(weights: &[u64], end_of_line: u32) -> Result<Vec<Self>> {
+        if end_of_line as usize >= weights.len() {
+            return Err(Error::Invalid(format!(
+                "the end-of-line symbol {end_of_line} is not among {} weights",
+                weights.len()
+            )));
+        }
+        // A lone symbol still takes a bit, so that messages have a length.
+        if weights.len() == 1 {
+            return Ok(vec![Self { bits: 0, len: 1 }]);
+        }
+        let tree = HuffmanTree::new(&Vec::from_iter(weights.iter().map(|&weight| weight.max(1))));
+        Ok(tree.descend(Self::default(), |Self { bits, len }, bit| Self {
+            bits: bits | u128::from(bit) << len,
+            len: len + 1,
+        }))
+    }
+}
+
 /// A symbol whose code ends `len` bits on or, if `next_bits` is not zero, where the next table starts.
 #[derive(Clone, Copy, Debug, Default)]
 struct Lookup {
@@ -56,58 +76,51 @@ pub struct HuffmanCodec {
 impl HuffmanCodec {
     /// `weights` has an entry for each id, `end_of_line` among them. A weight of 0 counts as 1.
     pub fn new(weights: &[u64], end_of_line: u32) -> Result<Self> {
-        if end_of_line as usize >= weights.len() {
-            return Err(Error::Invalid(format!(
-                "the end-of-line symbol {end_of_line} is not among {} weights",
-                weights.len()
-            )));
-        }
-        let tree =
-            HuffmanTree::new(&weights.iter().map(|&weight| weight.max(1)).collect::<Vec<_>>());
-        let code = |leaf| {
-            tree.path(leaf).fold(Code::default(), |code, (_, bit)| Code {
-                bits: code.bits << 1 | u128::from(bit),
-                len: code.len + 1,
-            })
-        };
-        // A lone symbol still takes a bit, so that messages have a length.
-        let codes: Vec<Code> = (0..weights.len())
-            .map(code)
-            .map(|code| Code { len: code.len.max(1), ..code })
-            .collect();
-        Ok(Self::of_codes(codes, end_of_line))
+        let codes = Code::of_weights(weights, end_of_line)?;
+        let symbols = Vec::from_iter(0..codes.len() as u32);
+        Ok(Self::without_tables(codes, end_of_line).with_tables_for(&symbols))
     }
 
-    fn of_codes(codes: Vec<Code>, end_of_line: u32) -> Self {
-        let symbols = Vec::from_iter(0..codes.len() as u32);
-        let mut codec = Self {
+    /// The same as [`Self::new`] and then [`Self::canonical`], without the tables of the first.
+    pub(crate) fn new_canonical(weights: &[u64], end_of_line: u32) -> Result<Self> {
+        Ok(Self::without_tables(Code::of_weights(weights, end_of_line)?, end_of_line).canonical())
+    }
+
+    fn without_tables(codes: Vec<Code>, end_of_line: u32) -> Self {
+        Self {
             codes,
             end_of_line,
             tables: Vec::new(),
             root_bits: 0,
             branches: Box::new([Branch::default(); _]),
             symbols: Vec::new(),
-        };
+        }
+    }
 
-        codec.root_bits = codec.add_table(&symbols, 0).next_bits;
-        codec
+    fn with_tables_for(mut self, symbols: &[u32]) -> Self {
+        self.root_bits = self.add_table(symbols, 0).next_bits;
+        self
     }
 
     /// The codec whose codes are as long as these, but count upwards by length and then by id. It
     /// decodes several times as fast, and reads only what a canonical codec wrote.
     pub fn canonical(self) -> Self {
         let Self { mut codes, end_of_line, .. } = self;
-        let mut by_length: Vec<&mut Code> = codes.iter_mut().collect();
-        by_length.sort_by_key(|code| code.len);
+        let mut by_length = vec![Vec::new(); 1 + u128::BITS as usize];
+        (0u32..)
+            .zip(&codes)
+            .for_each(|(symbol, code)| by_length[usize::from(code.len)].push(symbol));
+        let in_order = by_length.concat();
         // The next code, with the bit nearest the root as the most significant of all.
         let mut next = 0u128;
-        for code in by_length {
+        for &symbol in &in_order {
+            let code = &mut codes[symbol as usize];
             code.bits = next.reverse_bits();
             next = next.wrapping_add(1 << (128 - u32::from(code.len)));
         }
-        let mut codec = Self::of_codes(codes, end_of_line);
-        codec.add_branches();
-        codec
+        let mut codec = Self::without_tables(codes, end_of_line);
+        let left_over = codec.add_branches(&in_order);
+        codec.with_tables_for(&left_over)
     }
 
     /// The same from probabilities, or any weights that are not whole. They need not sum to 1.
@@ -126,15 +139,16 @@ impl HuffmanCodec {
         )
     }
 
-    fn add_branches(&mut self) {
-        let mut by_prefix: Vec<(usize, u32)> = (0..)
-            .zip(&self.codes)
-            .map(|(symbol, code)| (code.bits as usize % N_PREFIXES, symbol))
-            .collect();
-        by_prefix.sort_unstable();
-        for same in by_prefix.chunk_by(|a, b| a.0 == b.0) {
-            let (prefix, len) = (same[0].0, self.codes[same[0].1 as usize].len);
-            if same.iter().any(|&(_, symbol)| self.codes[symbol as usize].len != len) {
+    /// `in_order` lists the symbols as their canonical codes count upwards, so those of a prefix
+    /// stand together. Returns the symbols that no branch finds.
+    fn add_branches(&mut self, in_order: &[u32]) -> Vec<u32> {
+        let code = |symbol: u32| self.codes[symbol as usize];
+        let prefix_of = |symbol: u32| code(symbol).bits as usize % N_PREFIXES;
+        let mut left_over = Vec::new();
+        for same in in_order.chunk_by(|&a, &b| prefix_of(a) == prefix_of(b)) {
+            let (prefix, len) = (prefix_of(same[0]), code(same[0]).len);
+            if code(same[same.len() - 1]).len != len {
+                left_over.extend_from_slice(same);
                 continue;
             }
             let branch = Branch {
@@ -144,14 +158,15 @@ impl HuffmanCodec {
             };
             // A Huffman tree is full, so every value of the further bits has a symbol.
             self.symbols.resize(self.symbols.len() + same.len(), 0);
-            for &(_, symbol) in same {
-                let further = (self.codes[symbol as usize].bits >> PREFIX_BITS) as usize;
+            for &symbol in same {
+                let further = (code(symbol).bits >> PREFIX_BITS) as usize;
                 self.symbols[branch.first as usize + further] = symbol;
             }
             (prefix..N_PREFIXES)
                 .step_by(1 << len.min(PREFIX_BITS))
                 .for_each(|at| self.branches[at] = branch);
         }
+        left_over
     }
 
     /// A table for `symbols`, whose codes agree on their first `depth` bits.
@@ -162,7 +177,7 @@ impl HuffmanCodec {
             .max()
             .unwrap_or(1);
         // A table much larger than its symbols would only waste cache.
-        let n_bits = longest.min(TABLE_BITS).min(symbols.len().ilog2() as u8 + 3);
+        let n_bits = longest.min(TABLE_BITS).min(symbols.len().max(1).ilog2() as u8 + 3);
         let start = self.tables.len();
         self.tables.resize(start + (1 << n_bits), Lookup { len: 1, ..Lookup::default() });
         let mut keyed: Vec<(usize, u32)> = symbols

@@ -38,6 +38,16 @@ impl HuffmanTree {
         Self { links, n_leaves }
     }
 
+    /// For each leaf, what `step` makes of `at_root` along the code bits from the root down.
+    pub fn descend<T: Copy>(&self, at_root: T, step: impl Fn(T, bool) -> T) -> Vec<T> {
+        let (of_leaves, of_nodes) = self.links.split_at(self.n_leaves.min(self.links.len()));
+        let mut at_nodes = vec![at_root; of_nodes.len() + 1];
+        for (node, &(parent, bit)) in of_nodes.iter().enumerate().rev() {
+            at_nodes[node] = step(at_nodes[parent as usize], bit);
+        }
+        of_leaves.iter().map(|&(parent, bit)| step(at_nodes[parent as usize], bit)).collect()
+    }
+
     /// The inner nodes above `leaf` with the code bit taken at each, from the leaf up to the root.
     pub fn path(&self, leaf: usize) -> impl Iterator<Item = (u32, bool)> {
         let above =
