@@ -215,14 +215,15 @@ macro_rules! with_const {
 pub(super) use with_const;
 
 /// How many blocks of a row fit in registers, beside a weight.
-const fn span_blocks<S: Simd, const HALVES: bool>() -> usize {
-    if S::f32s::LEN == LANES {
-        8
-    } else if HALVES {
-        6
-    } else {
-        7
-    }
+const fn span_blocks<S: Simd>() -> usize {
+    if S::f32s::LEN == LANES { 8 } else { 7 }
+}
+
+/// The length of the next span. With halves, all but the last must end with a cell.
+#[inline(always)]
+fn next_span<S: Simd, const HALVES: bool>(n_left: usize) -> usize {
+    let most = span_blocks::<S>();
+    if HALVES && n_left > most { most - most % 2 } else { n_left.min(most) }
 }
 
 #[inline(always)]
@@ -268,8 +269,9 @@ pub(crate) fn gather_from<S: Simd, const HALVES: bool>(
             store(cell, *value);
         }
     }
-    for from in (0..table.width).step_by(span_blocks::<S, HALVES>()) {
-        with_const!(N = (table.width - from).min(span_blocks::<S, HALVES>()), if N <= span_blocks::<S, HALVES>() => {
+    let mut from = 0;
+    while from < table.width {
+        from += with_const!(N = next_span::<S, HALVES>(table.width - from), if N <= span_blocks::<S>() => {
             span::<S, N, HALVES>(simd, sum, table, weighted.clone(), from)
         });
     }
@@ -319,8 +321,9 @@ pub(crate) fn scatter_to<S: Simd, const HALVES: bool>(
             }
         }
     }
-    for from in (0..table.width).step_by(span_blocks::<S, HALVES>()) {
-        with_const!(N = (table.width - from).min(span_blocks::<S, HALVES>()), if N <= span_blocks::<S, HALVES>() => {
+    let mut from = 0;
+    while from < table.width {
+        from += with_const!(N = next_span::<S, HALVES>(table.width - from), if N <= span_blocks::<S>() => {
             span::<S, N, HALVES>(simd, change, table, weighted.clone(), from)
         });
     }
