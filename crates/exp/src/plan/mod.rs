@@ -159,6 +159,11 @@ impl Plan {
         &self.jobs[trial.job].evaluations[trial.evaluation]
     }
 
+    /// The job of a setting's first seed. Settings that share it score the same models.
+    pub fn first_job(&self, point: usize) -> usize {
+        self.trials[self.trials.partition_point(|trial| trial.point < point)].job
+    }
+
     /// Says which trial this is, in messages.
     pub fn title(&self, trial: &Trial) -> String {
         format!("{}seed={}", points::title(&self.columns, &self.points[trial.point]), trial.seed)

@@ -13,6 +13,7 @@ use super::tuning::Tuning;
 use super::{Finished, Results};
 use crate::Result;
 use crate::config::Items;
+use crate::plan::Plan;
 use crate::tables::{
     Basis, DifferenceRow, Labels, Measure, OverSeeds, SharedRow, SummaryRow, Tables, VARIANT,
 };
@@ -72,8 +73,8 @@ fn families(values: &Values) -> Vec<Vec<usize>> {
     families.into_values().collect()
 }
 
-fn seed_noise(values: &Values, family: &[usize]) -> SeedNoise {
-    SeedNoise::pooled(family.iter().map(|&at| &values[at].0))
+fn seed_noise(plan: &Plan, values: &Values, family: &[usize]) -> SeedNoise {
+    SeedNoise::pooled(family.iter().map(|&at| (plan.first_job(key(values, at).0), &values[at].0)))
 }
 
 fn key(values: &Values, at: usize) -> &(usize, Measure) {
@@ -82,7 +83,7 @@ fn key(values: &Values, at: usize) -> &(usize, Measure) {
 
 /// For each of the values, the p of its difference from the highest mean of its measure. That one
 /// was picked by these very scores, so the correction is for all pairs of settings.
-fn against_the_best(values: &Values, noise: &ItemNoise) -> Vec<Option<f64>> {
+fn against_the_best(plan: &Plan, values: &Values, noise: &ItemNoise) -> Vec<Option<f64>> {
     let mut p_values = vec![None; values.len()];
     for family in families(values) {
         let mean = |&at: &usize| Some((at, over_seeds(&values[at].0).mean?));
@@ -90,7 +91,8 @@ fn against_the_best(values: &Values, noise: &ItemNoise) -> Vec<Option<f64>> {
         let Some(&(best, _)) = means.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)) else {
             continue;
         };
-        let (of_seeds, (best_point, measure)) = (seed_noise(values, &family), key(values, best));
+        let (of_seeds, (best_point, measure)) =
+            (seed_noise(plan, values, &family), key(values, best));
         let test = |&at: &usize| {
             let of_items = noise.variance_of_difference([key(values, at).0, *best_point], measure);
             let by_seed = differences(&values[at].0, &values[best].0);
@@ -166,7 +168,9 @@ impl Results<'_> {
 
     fn summary(&self, values: &Values, noise: &ItemNoise) -> Vec<SummaryRow> {
         let mut rows = Vec::new();
-        for ((of, (by_seed, basis)), p_best) in values.iter().zip(against_the_best(values, noise)) {
+        for ((of, (by_seed, basis)), p_best) in
+            values.iter().zip(against_the_best(self.plan, values, noise))
+        {
             let score: OverSeeds = over_seeds(by_seed).into();
             let [items_low, items_high] =
                 [0, 1].map(|end| Some(score.mean? + noise.margins(of)?[end]));
@@ -192,31 +196,26 @@ impl Results<'_> {
             return vec![Some(0); points.len()];
         }
         let name = self.plan.keys.study.baseline.given().unwrap_or(points[0][0].clone());
-        let baselines: Vec<(usize, &[String])> = points
-            .iter()
-            .enumerate()
-            .filter(|(_, labels)| labels[0] == name)
-            .map(|(index, labels)| (index, &labels[1..]))
-            .collect();
-        let exact: HashMap<&[String], usize> =
-            baselines.iter().map(|&(index, labels)| (labels, index)).collect();
+        // Any values of the tuned keys will do, since the chosen point stands for them all.
+        let (columns, tuned) = (&self.plan.columns, &self.plan.keys.study.tune);
+        let place = |labels: &Labels| labels.without(columns, tuned)[1..].to_vec();
+        let mut baselines: IndexMap<Vec<String>, usize> = IndexMap::new();
+        for (index, labels) in points.iter().enumerate().filter(|(_, labels)| labels[0] == name) {
+            baselines.entry(place(labels)).or_insert(index);
+        }
         // An outside model has no label for a training key, and meets the first that fits.
         let fits = |a: &[String], b: &[String]| {
             a.iter().zip(b).all(|(a, b)| a == b || a.is_empty() || b.is_empty())
         };
-        // Any values of the tuned keys will do, since the chosen point stands for them all.
-        let (columns, tuned) = (&self.plan.columns, &self.plan.keys.study.tune);
         let find = |labels: &Labels| {
-            let labels = &labels.without(columns, tuned)[1..];
-            exact
-                .get(labels)
-                .copied()
-                .or_else(|| Some(baselines.iter().find(|(_, other)| fits(labels, other))?.0))
+            let place = place(labels);
+            let first_fit = || Some(baselines.iter().find(|(other, _)| fits(&place, other))?.1);
+            baselines.get(&place).or_else(first_fit).copied()
         };
         let is_alone = self.plan.config.variants.len() < 2
             && self.plan.config.outside.iter().all(|outside| outside.name != name);
         // In a tuned study the other swept keys belong to the settings, and the baseline may lack some.
-        let first = baselines.first().map(|&(index, _)| index).filter(|_| !tuned.is_empty());
+        let first = baselines.first().map(|(_, &index)| index).filter(|_| !tuned.is_empty());
         let of = |labels: &Labels| {
             if is_alone && labels[0] == name { Some(0) } else { find(labels).or(first) }
         };
@@ -233,7 +232,7 @@ impl Results<'_> {
     ) -> Vec<DifferenceRow> {
         let mut by_measure: IndexMap<&Measure, (Vec<DifferenceRow>, Vec<_>)> = IndexMap::new();
         for family in families(values) {
-            let of_seeds = seed_noise(values, &family);
+            let of_seeds = seed_noise(self.plan, values, &family);
             for at in family {
                 let ((point, measure), (own, basis)) = (key(values, at), &values[at]);
                 let baseline =

@@ -4,7 +4,7 @@ use eval::{Benchmark, Outcome, section};
 use rayon::prelude::*;
 
 use super::Results;
-use super::field::{Field, Runs, keep_test_half};
+use super::field::{Entrant, Field, Runs, keep_test_half};
 use super::over_seeds::{BySeed, differences, over_seeds};
 use super::significance::{SeedNoise, corrected};
 use crate::Result;
@@ -21,7 +21,8 @@ pub(super) struct Contest<'a> {
     pub settings: &'a eval::Settings,
     /// From 0, among those of the benchmark.
     pub metric: usize,
-    pub n_settings: usize,
+    /// For each setting, the job of its first seed.
+    pub jobs: &'a [usize],
     /// One setting at a time, since a large study's do not fit in memory.
     pub runs_of: &'a (dyn Fn(usize) -> Result<Runs> + Sync),
 }
@@ -74,16 +75,17 @@ impl Contest<'_> {
 
     /// The best setting and the standing of each; `None` if none has a score on dev.
     pub fn decide(&self) -> Result<Option<(usize, Vec<Standing>)>> {
-        let standings = (0..self.n_settings).into_par_iter().map(|setting| self.standing(setting));
+        let standings = (0..self.jobs.len()).into_par_iter().map(|setting| self.standing(setting));
         let mut standings: Vec<Standing> = standings.collect::<Result<_>>()?;
-        let means = (0..self.n_settings)
+        let means = (0..self.jobs.len())
             .rev()
             .filter_map(|at| Some((at, over_seeds(&standings[at].dev).mean?)));
         let Some((best, _)) = means.max_by(|a, b| a.1.total_cmp(&b.1)) else { return Ok(None) };
 
-        let noise = SeedNoise::pooled(standings.iter().map(|standing| &standing.test));
-        let (of_best, mut tests) = (self.on_test_half(best)?, vec![None; self.n_settings]);
-        for setting in (0..self.n_settings).filter(|&setting| setting != best) {
+        let on_test = standings.iter().map(|standing| &standing.test);
+        let noise = SeedNoise::pooled(self.jobs.iter().copied().zip(on_test));
+        let (of_best, mut tests) = (self.on_test_half(best)?, vec![None; self.jobs.len()]);
+        for setting in (0..self.jobs.len()).filter(|&setting| setting != best) {
             let runs = self.on_test_half(setting)?;
             let mut pairs: Vec<[&[Outcome]; 2]> = Vec::new();
             for (seed, outcomes) in &runs {
@@ -120,13 +122,9 @@ impl Results<'_> {
         let runs_of = |setting: usize| field.runs(by_setting[setting], items);
         let (benchmark, settings) = (field.benchmark, &field.settings(field.entrants[0]));
         let (metrics, metric) = (benchmark.task.metrics(settings), self.choosing_metric(&field));
-        let contest = Contest {
-            benchmark,
-            settings,
-            metric,
-            n_settings: by_setting.len(),
-            runs_of: &runs_of,
-        };
+        let job_of = |entrants: &&[Entrant]| self.plan.first_job(entrants[0].finished.trial.point);
+        let jobs = Vec::from_iter(by_setting.iter().map(job_of));
+        let contest = Contest { benchmark, settings, metric, jobs: &jobs, runs_of: &runs_of };
         let Some((best, standings)) = contest.decide()? else { return Ok(None) };
 
         let (compared_on, mut rows) = (field.compared_on(items), Vec::new());

@@ -1,5 +1,7 @@
 //! Whether a difference between two settings stands against the noise of seeds and items together.
 
+use std::collections::HashSet;
+
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use super::over_seeds::BySeed;
@@ -24,8 +26,13 @@ pub(super) struct Test {
 impl SeedNoise {
     /// From the settings that have all seeds, as an analysis of variance with the seeds as blocks.
     /// For two settings that is the paired t test.
-    pub fn pooled<'a>(settings: impl Iterator<Item = &'a BySeed>) -> Self {
-        let mut settings: Vec<&BySeed> = settings.collect();
+    ///
+    /// Each comes with its job. Settings that score the same models share their luck, so only the
+    /// first of them counts.
+    pub fn pooled<'a>(settings: impl Iterator<Item = (usize, &'a BySeed)>) -> Self {
+        let mut jobs = HashSet::new();
+        let distinct = settings.filter(|&(job, _)| jobs.insert(job));
+        let mut settings: Vec<&BySeed> = distinct.map(|(_, values)| values).collect();
         let Some(&fullest) = settings.iter().max_by_key(|values| values.len()) else {
             return Self::default();
         };
@@ -121,7 +128,7 @@ mod tests {
             settings[0].values_mut().for_each(|value| *value -= gap);
             let sum = |values: &&BySeed| values.values().sum::<f64>();
             let best = settings.iter().max_by(|a, b| sum(a).total_cmp(&sum(b))).unwrap();
-            let noise = SeedNoise::pooled(settings.iter());
+            let noise = SeedNoise::pooled(settings.iter().enumerate());
             let others = settings.iter().filter(|values| *values != best);
             let tests = Vec::from_iter(others.map(|own| noise.test(&differences(own, best), 0.0)));
             corrected(&tests, spreads.len() as f64 / 2.0).iter().any(|p| p.unwrap() < 0.05)
@@ -137,6 +144,16 @@ mod tests {
         let all = [&[1.0; 3][..], &[1.0; 11], &[4.0, 1.0, 1.0], &one_noisy, &three_noisy, &growing];
         let rates = all.map(|spreads| rate_of_verdicts(spreads, 0.0));
         assert!(rates.iter().all(|&rate| rate < 0.06), "{rates:?}");
+    }
+
+    #[test]
+    fn scoring_two_models_in_many_ways_leaves_the_paired_t_test() {
+        let models = [[0.50, 0.52, 0.49], [0.55, 0.56, 0.56]];
+        let [first, second] = models.map(|values| BySeed::from_iter((0..).zip(values)));
+        let settings = [(0, &first), (1, &second)].into_iter().cycle().take(14);
+        let test = SeedNoise::pooled(settings).test(&differences(&second, &first), 0.0).unwrap();
+        // t = 6.047 on two degrees of freedom, where p = 1 - t / sqrt(2 + t²).
+        assert!((test.p - 0.02627).abs() < 1e-4, "{}", test.p);
     }
 
     #[test]

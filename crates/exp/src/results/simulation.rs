@@ -153,7 +153,7 @@ fn any_differs_from_the_best(
             benchmark: &world.benchmark,
             settings,
             metric: 0,
-            n_settings,
+            jobs: &Vec::from_iter(0..n_settings),
             runs_of: &runs_of,
         };
         let (_, standings) = contest.decide().unwrap().unwrap();
