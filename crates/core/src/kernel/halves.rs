@@ -85,18 +85,18 @@ pub(super) fn store_halves<S: Simd>(row: Row, block: usize, value: f32x16<S>) {
     unsafe { place(row, block).write(narrowed::<S>(value.to_array())) }
 }
 
-/// Rounds a row into its own first half.
+/// Rounds a row into half as many cells.
 #[inline(always)]
-pub(crate) fn pack<S: Simd>(simd: S, row: Row) {
-    for block in 0..row.len() {
-        store_halves(row, block, load(simd, &row[block]));
+pub(crate) fn pack<S: Simd>(simd: S, row: Row, halves: Row) {
+    for (block, cell) in row.iter().enumerate() {
+        store_halves(halves, block, load(simd, cell));
     }
 }
 
 #[inline(always)]
-pub(crate) fn unpack<S: Simd>(simd: S, row: Row) {
-    for block in (0..row.len()).rev() {
-        store(&row[block], load_halves(simd, row, block));
+pub(crate) fn unpack<S: Simd>(simd: S, halves: Row, row: Row) {
+    for (block, cell) in row.iter().enumerate() {
+        store(cell, load_halves(simd, halves, block));
     }
 }
 
@@ -110,10 +110,10 @@ fn every_instruction_set_rounds_to_the_nearest() {
         values.iter().map(|&value| f16::from_f32_const(value).to_f32_const()).collect();
     for set in InstructionSet::available() {
         let mut blocks: Vec<super::Block> = bytemuck::pod_collect_to_vec(&values);
-        let rows = Rows::new(&mut blocks, 3);
+        let (rows, halves) = (Rows::new(&mut blocks, 3), vec![Default::default(); 2]);
         dispatch!(set, simd => for row in 0..100 {
-            pack(simd, rows.row(row));
-            unpack(simd, rows.row(row));
+            pack(simd, rows.row(row), &halves);
+            unpack(simd, &halves, rows.row(row));
         });
         assert_eq!(bytemuck::cast_slice::<_, f32>(&blocks), expected);
     }

@@ -5,8 +5,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::batch::Piece;
-
-use super::input_stage::InputTable;
+use super::input_table::InputTable;
 use super::lane::Lane;
 use super::output_stage::Tally;
 use super::planner::{Planner, SlotIndex};

@@ -1,4 +1,4 @@
-//! The only code that touches the input table. All rows of an input get the same gradient, so
+//! The only code that trains the input table. All rows of an input get the same gradient, so
 //! they are read once before a turn and written once after it.
 //!
 //! Each column is worked on by itself, so any split into panels gives the same bytes.
@@ -10,12 +10,8 @@ use fearless_simd::Simd;
 
 use super::Setup;
 use super::turn::Turn;
-use crate::Table;
 use crate::input::Part;
-use crate::kernel::{
-    Block, Rows, Weighted, copy_row, dispatch, gather, gather_from, pack, scatter_to, unpack,
-};
-use rayon::prelude::*;
+use crate::kernel::{Block, Rows, Weighted, copy_row, dispatch, gather, gather_from, scatter_to};
 
 /// How far ahead input rows are prefetched.
 const BLOCKS_AHEAD: usize = 168;
@@ -31,15 +27,10 @@ pub(super) struct Panel<'a> {
 }
 
 impl<'a> Panel<'a> {
+    /// `table` holds just these `columns`.
     pub fn new(setup: &'a Setup, table: Rows<'a>, columns: Range<usize>) -> Self {
         let rows_ahead = BLOCKS_AHEAD.div_ceil(columns.len().min(7));
-        Self {
-            setup,
-            table: table.panel(columns.clone()),
-            sum: vec![Cell::default(); columns.len()],
-            columns,
-            rows_ahead,
-        }
+        Self { setup, table, sum: vec![Cell::default(); columns.len()], columns, rows_ahead }
     }
 
     /// Finds the mean of each member's rows.
@@ -114,58 +105,5 @@ impl<'a> Panel<'a> {
             let terms = self.weighted(&turn.parts, &member.parts, |part| part.pull * per_pull);
             scatter_to::<S, HALVES>(simd, change, self.table, terms);
         }
-    }
-}
-
-/// The input table while it trains. With half rows, each panel of each row is packed in place
-/// until this is dropped.
-pub(super) struct InputTable<'a> {
-    setup: &'a Setup,
-    table: &'a mut Table,
-    panels: Vec<Range<usize>>,
-}
-
-impl<'a> InputTable<'a> {
-    /// It has up to `n_panels`, each wide enough to be worth finding a row for.
-    pub fn new(setup: &'a Setup, table: &'a mut Table, n_panels: usize) -> Self {
-        const LEAST_WIDTH: usize = 2;
-        let width = table.width();
-        let count = n_panels.min(width / LEAST_WIDTH).max(1);
-        let panels =
-            (0..count).map(|panel| width * panel / count..width * (panel + 1) / count).collect();
-        let mut input = Self { setup, table, panels };
-        input.convert(true);
-        input
-    }
-
-    pub fn panels(&mut self) -> Vec<Panel<'_>> {
-        let rows = self.table.rows();
-        self.panels.iter().map(|columns| Panel::new(self.setup, rows, columns.clone())).collect()
-    }
-
-    /// The whole rows, for threads that race on them.
-    pub fn rows(&mut self) -> Rows<'_> {
-        self.table.rows()
-    }
-
-    fn convert(&mut self, to_halves: bool) {
-        if !self.setup.schedule.half_rows {
-            return;
-        }
-        let width = self.table.width();
-        let blocks: &mut [Block] = bytemuck::cast_slice_mut(self.table.bytes_mut());
-        blocks.par_chunks_mut(width).for_each(|row| {
-            let row = Cell::from_mut(row).as_slice_of_cells();
-            dispatch!(self.setup.rules.set, simd => for columns in &self.panels {
-                let part = &row[columns.clone()];
-                if to_halves { pack(simd, part) } else { unpack(simd, part) }
-            });
-        });
-    }
-}
-
-impl Drop for InputTable<'_> {
-    fn drop(&mut self) {
-        self.convert(false);
     }
 }

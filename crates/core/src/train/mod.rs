@@ -9,6 +9,7 @@ mod hogwild;
 mod in_order;
 mod inference;
 mod input_stage;
+mod input_table;
 mod lane;
 mod loss;
 mod output_stage;

@@ -8,7 +8,8 @@ use std::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::chunk::Chunk;
 use super::crew::{self, Padded, Stage, Work, least_steps};
-use super::input_stage::{InputTable, Panel};
+use super::input_stage::Panel;
+use super::input_table::InputTable;
 use super::lane::{self, Lane};
 use super::output_stage::Tally;
 use super::planner::Planner;

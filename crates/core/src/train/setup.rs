@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::architecture::Pattern;
 use super::batch::{self, Piece};
-use super::input_stage::InputTable;
+use super::input_table::InputTable;
 use super::lane::Lane;
 use super::loss::Objective;
 use super::output_stage::{Rules, Tally};
