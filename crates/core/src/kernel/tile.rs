@@ -21,6 +21,8 @@ use super::sums::sum_each;
 pub(crate) const MAX_INPUTS: usize = 10;
 pub(crate) const MAX_TARGETS: usize = 32;
 const MAX_PAIRS: usize = MAX_INPUTS * MAX_TARGETS;
+/// The most registers of a row that are updated at once.
+const MAX_COLUMNS: usize = 8;
 /// In blocks.
 const SHORT_ROW: usize = 10;
 
@@ -47,6 +49,7 @@ impl Target {
 
 /// Working memory, indexed by pair: target by target, and within that input by input.
 pub(crate) struct TileScratch {
+    /// Once they are summed, the room serves the update.
     partials: [Block; MAX_PAIRS],
     labels: [f32; MAX_PAIRS + LANES],
     steps: [Block; MAX_PAIRS / LANES],
@@ -88,6 +91,7 @@ pub(crate) struct Tile<'a> {
 }
 
 const _: () = assert!(MAX_INPUTS <= 5 * 2, "`for_each_group` has five groups, of two or more");
+const _: () = assert!(MAX_TARGETS * MAX_COLUMNS <= MAX_PAIRS, "`partials` holds unfinished rows");
 
 /// Runs `$body` on ranges of up to `$size` of the `$count` inputs, each a constant.
 macro_rules! for_each_group {
@@ -338,5 +342,5 @@ const fn inputs_updated_at_once<S: Simd>(n_inputs: usize) -> usize {
 }
 
 const fn columns_at_once<S: Simd>(n_inputs: usize) -> usize {
-    in_registers::<S>(2 * n_inputs, 8)
+    in_registers::<S>(2 * n_inputs, MAX_COLUMNS)
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::chunk::Chunk;
 use super::{Saturation, TrainSettings};
-use crate::kernel::{MAX_TARGETS, Target};
+use crate::kernel::{MAX_TARGETS, Target, prefetch};
 use crate::noise::Draws;
 use crate::random::Key;
 use crate::{HuffmanTree, NoiseTable};
@@ -121,6 +121,15 @@ impl Objective {
     pub fn draws(&self, key: Key) -> Draws<'_> {
         let negatives = self.0.iter().find_map(|part| part.negatives.as_ref());
         Draws::new(key.stream(), negatives.map(|negatives| &negatives.noise))
+    }
+
+    /// Starts to fetch the path of a word that will soon be a target.
+    #[inline(always)]
+    pub fn prefetch(&self, word: u32) {
+        for Paths { starts, nodes, .. } in self.0.iter().flat_map(|part| &part.paths) {
+            prefetch(nodes, starts[word as usize]);
+            prefetch(nodes, starts[word as usize + 1]);
+        }
     }
 
     /// The most output rows that one target is scored against.

@@ -115,7 +115,7 @@ impl<'a> Planner<'a> {
             line[reached.clone()].iter().copied().chain(labels.iter().map(|label| n_words + label)),
             chunk,
         );
-        for centre in centres {
+        for centre in fetching_ahead(centres, 6, |centre| objective.prefetch(line[centre])) {
             let radius = if settings.fixed_window {
                 settings.window
             } else {
