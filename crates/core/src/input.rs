@@ -70,14 +70,14 @@ impl InputMap {
     ///
     /// # Panics
     /// If a row has no lock factor.
-    pub fn new(rows: &[impl AsRef<[u32]> + Sync], locks: &[LockFactor]) -> Self {
+    pub fn new(rows: &[impl AsRef<[u32]>], locks: &[LockFactor]) -> Self {
         Self::build(rows, locks, &(0..locks.len() as u32).collect::<Vec<_>>())
     }
 
     /// Like [`Self::new`], but rows that would get the same updates throughout become one row of a
     /// smaller table. Also returns the new row of each given row. If a new row starts at the mean
     /// of its members, every input trains as it would untied.
-    pub fn tied(rows: &[impl AsRef<[u32]> + Sync], locks: &[LockFactor]) -> (Self, Vec<u32>) {
+    pub fn tied(rows: &[impl AsRef<[u32]>], locks: &[LockFactor]) -> (Self, Vec<u32>) {
         // Partition refinement: rows start grouped by lock, and each input splits every group
         // into the rows that it uses and the rest.
         let mut by_lock = HashMap::new();
@@ -100,10 +100,11 @@ impl InputMap {
         (Self::build(rows, locks, &tied), tied)
     }
 
-    fn build(rows: &[impl AsRef<[u32]> + Sync], locks: &[LockFactor], tied: &[u32]) -> Self {
+    fn build(rows: &[impl AsRef<[u32]>], locks: &[LockFactor], tied: &[u32]) -> Self {
         let n_rows = tied.iter().max().map_or(0, |&last| last as usize + 1);
         let mut members = vec![0u32; n_rows];
         tied.iter().for_each(|&row| members[row as usize] += 1);
+        let rows: Vec<&[u32]> = rows.iter().map(AsRef::as_ref).collect();
         let of_some = |rows| Self::of_some(rows, locks, tied, &members);
         let pieces: Vec<Self> = rows.par_chunks(INPUTS_PER_TASK).map(of_some).collect();
         let n_parts = pieces.iter().map(|piece| piece.parts.len()).sum();
@@ -122,20 +123,14 @@ impl InputMap {
     }
 
     /// The map of these inputs alone. `members` counts the given rows behind each tied one.
-    fn of_some(
-        rows: &[impl AsRef<[u32]>],
-        locks: &[LockFactor],
-        tied: &[u32],
-        members: &[u32],
-    ) -> Self {
-        let n_uses = rows.iter().map(|rows| rows.as_ref().len()).sum();
+    fn of_some(rows: &[&[u32]], locks: &[LockFactor], tied: &[u32], members: &[u32]) -> Self {
+        let n_uses = rows.iter().map(|rows| rows.len()).sum();
         let mut map =
             Self { inputs: Vec::new(), parts: Vec::with_capacity(n_uses), n_rows: members.len() };
         let mut sorted = Vec::new();
         for rows in rows {
             sorted.clear();
-            sorted
-                .extend(rows.as_ref().iter().map(|&row| (tied[row as usize], locks[row as usize])));
+            sorted.extend(rows.iter().map(|&row| (tied[row as usize], locks[row as usize])));
             sorted.sort_unstable_by_key(|&(row, _)| row);
             let (start, size) = (map.parts.len() as u32, sorted.len() as f32);
             let mut moved = 0.0;

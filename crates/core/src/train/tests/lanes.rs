@@ -1,6 +1,7 @@
 //! Several lanes, and many threads.
 
 use super::*;
+use crate::train::input_table::InputTable;
 
 /// Each lane trains its own copy of both tables by the plain rule, and the changes are summed.
 #[test]
@@ -80,5 +81,18 @@ fn any_number_of_threads_and_so_of_panels_gives_the_same_bits() {
         };
         let expected = on_threads(1);
         assert!([2, 3, 5, 16].into_iter().all(|n_threads| on_threads(n_threads) == expected));
+    }
+}
+
+#[test]
+fn a_large_table_comes_back_from_half_rows_with_each_number_rounded() {
+    let settings = TrainSettings { half_rows: true, ..plain(Architecture::SkipGram, Loss::Ns) };
+    let case = Case::new(&random_text(100, 10), settings, 100);
+    let setup = case.trainer().setup;
+    for (dim, n_panels) in [(16, 1), (100, 1), (100, 3), (300, 4)] {
+        let mut table = Table::seeded(2_500_000 / dim, dim, 1).unwrap();
+        let expected = table.view().mapv(|value| half::f16::from_f32_const(value).to_f32_const());
+        drop(InputTable::new(&setup, &mut table, n_panels));
+        assert!(table.view() == expected, "dim {dim} in {n_panels} panels");
     }
 }
