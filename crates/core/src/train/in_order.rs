@@ -6,6 +6,7 @@ use super::input_stage::Panel;
 use super::lane::Lane;
 use super::output_stage::TARGETS_AHEAD;
 use super::planner::Planner;
+use super::row_finder::RowFinder;
 use super::turn::{Joiner, Turn};
 use crate::kernel::Rows;
 
@@ -18,10 +19,12 @@ pub(super) fn train(
     output: Rows,
 ) {
     let panel = Panel::new(setup, input, 0..input.width);
+    let mut finder = RowFinder::new(setup);
     let [mut current, mut next] = <[Box<(Chunk, Turn)>; 2]>::default();
     let mut plan = |(chunk, turn): &mut (Chunk, Turn)| {
         planner.plan(chunk);
-        joiner.join(setup, &mut [chunk], input.width, turn);
+        joiner.join(&[chunk], turn);
+        finder.complete(setup, &mut [chunk], input.width, turn);
     };
     plan(&mut current);
     while current.0.n_centres > 0 {

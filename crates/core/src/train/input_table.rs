@@ -30,11 +30,9 @@ struct Place {
 }
 
 impl<'a> InputTable<'a> {
-    /// It has up to `n_panels`, each wide enough to be worth finding a row for.
+    /// It has `n_panels`, or at least one.
     pub fn new(setup: &'a Setup, table: &'a mut Table, n_panels: usize) -> Self {
-        const LEAST_WIDTH: usize = 2;
-        let width = table.width();
-        let count = n_panels.min(width / LEAST_WIDTH).max(1);
+        let (width, count) = (table.width(), n_panels.max(1));
         let blocks_per_cell = if setup.schedule.half_rows { 2 } else { 1 };
         let (mut panels, mut stride) = (Vec::new(), 0);
         for panel in 0..count {

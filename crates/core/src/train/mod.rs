@@ -15,7 +15,9 @@ mod loss;
 mod output_stage;
 mod pipeline;
 mod planner;
+mod roles;
 mod rounds;
+mod row_finder;
 mod schedule;
 mod sentences;
 mod settings;
@@ -44,9 +46,7 @@ pub use settings::{
 use crate::{Corpus, Error, InputMap, Labels, LockFactor, Result, Table, Vocabulary};
 use batch::BatchSource;
 use output_stage::Tally;
-use planner::SlotIndex;
-use setup::Setup;
-use turn::Joiner;
+use setup::{Lookups, Setup};
 
 /// The state of a run after a step.
 #[derive(Clone, Copy, Debug)]
@@ -75,9 +75,7 @@ pub struct Trainer<'a> {
     setup: Setup,
     source: BatchSource<'a>,
     labels: Option<Cow<'a, Labels>>,
-    /// One for each lane.
-    indices: Vec<SlotIndex>,
-    joiner: Joiner,
+    lookups: Lookups,
     pub position: Position,
 }
 
@@ -106,8 +104,7 @@ impl<'a> Trainer<'a> {
         Ok(Self {
             source,
             labels,
-            indices: (0..setup.schedule.lanes).map(|_| SlotIndex::new(n_needed)).collect(),
-            joiner: Joiner::new(&setup),
+            lookups: Lookups::new(&setup),
             position: Position::default(),
             setup,
         })
@@ -153,7 +150,7 @@ impl<'a> Trainer<'a> {
         output: &mut Table,
         mut goes_on: impl FnMut(Progress) -> bool,
     ) -> Result<Option<Progress>> {
-        let Self { setup, source, labels, indices, joiner, position } = self;
+        let Self { setup, source, labels, lookups, position } = self;
         let (epoch, epochs) = (position.losses.len(), setup.settings.epochs);
         if epoch >= epochs {
             return Ok(None);
@@ -168,7 +165,7 @@ impl<'a> Trainer<'a> {
             let pieces = batch.pieces(labels.as_deref());
             let span = done_at(position.n_ids)..done_at(position.n_ids + batch.n_ids);
             let done = span.end;
-            position.tally += setup.train(&pieces, span, indices, joiner, &mut in_training, output);
+            position.tally += setup.train(&pieces, span, lookups, &mut in_training, output);
             position.n_batches += 1;
             position.n_ids += batch.n_ids;
             let epoch_ended = position.n_ids >= epoch_ids;

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
+use super::Setup;
 use super::chunk::Chunk;
 use super::crew::{self, Padded, Stage, Work, least_steps};
 use super::input_stage::Panel;
@@ -13,18 +14,17 @@ use super::input_table::InputTable;
 use super::lane::{self, Lane};
 use super::output_stage::Tally;
 use super::planner::Planner;
+use super::roles::Roles;
+use super::row_finder::RowFinder;
 use super::turn::{Joiner, Turn};
-use super::{Cost, Setup};
 use crate::Table;
-use crate::kernel::{LANES, Rows};
-
-/// Turns in flight, which lets planning fill the gaps in the other stages.
-const RING: usize = 8;
+use crate::kernel::Rows;
 
 #[derive(Clone, Copy)]
 enum Task {
     Plan(usize),
     Join,
+    Find(usize),
     Panel(usize),
     Train(usize),
     Merge(usize),
@@ -46,9 +46,12 @@ fn write<T>(lock: &Padded<RwLock<T>>) -> RwLockWriteGuard<'_, T> {
 struct Pipeline<'a, 'p> {
     setup: &'a Setup,
     outputs: Rows<'a>,
-    ring: [Place; RING],
+    /// The turns in flight: enough to let planning fill the gaps in the other stages.
+    ring: Vec<Place>,
     planners: Vec<Stage<Planner<'p>>>,
     joiner: Stage<&'a mut Joiner>,
+    /// They take the turns in rotation.
+    finders: Vec<Stage<&'a mut RowFinder>>,
     /// Step n writes back the turn `1 + lag` before n, and composes turn n.
     panels: Vec<Stage<Panel<'a>>>,
     lanes: Vec<Stage<Lane<'a>>>,
@@ -71,6 +74,7 @@ pub(super) fn train(
     setup: &Setup,
     planners: Vec<Planner>,
     joiner: &mut Joiner,
+    finders: &mut [RowFinder],
     input: &mut InputTable,
     output: &mut Table,
 ) -> Tally {
@@ -84,48 +88,35 @@ pub(super) fn train(
     let pipeline = Pipeline {
         setup,
         outputs: output.rows(),
-        ring: std::array::from_fn(place),
+        ring: (0..6 + 2 * finders.len()).map(place).collect(),
         planners: planners.into_iter().map(Stage::new).collect(),
         joiner: Stage::new(joiner),
+        finders: finders.iter_mut().map(Stage::new).collect(),
         panels: input.panels().into_iter().map(Stage::new).collect(),
         lanes: (0..n_lanes).map(|index| Stage::new(Lane::new(setup, index))).collect(),
         mergers: (0..n_lanes).filter(|_| n_lanes > 1).map(|_| Stage::new(())).collect(),
         n_turns: Padded(AtomicUsize::new(usize::MAX)),
     };
-    // Planning and joining can keep two more threads at work.
-    let n_threads = crew::n_threads().min(n_lanes + pipeline.panels.len() + 2);
-    crew::run(&pipeline, &pipeline.tasks(n_threads), n_threads);
+    let roles = Roles::new(setup, pipeline.outputs.dim);
+    crew::run(&pipeline, &pipeline.tasks(roles), roles.n_threads());
     pipeline.lanes.into_iter().map(|lane| lane.into_state().tally()).sum()
 }
 
-/// How many threads should serve the input table. A panel that changes threads loses its cache.
-pub(super) fn n_input_threads(setup: &Setup, dim: usize) -> usize {
-    let cost = Cost::new(
-        &setup.settings,
-        dim,
-        setup.n_words as usize,
-        setup.load.mean_rows(),
-        setup.schedule.shares_negatives,
-    );
-    let n_threads = crew::n_threads();
-    let by_work = (n_threads as f64 * cost.input / cost.total()).round() as usize;
-    by_work.max(n_threads.saturating_sub(setup.schedule.lanes)).min(n_threads - 1)
-}
-
 impl Pipeline<'_, '_> {
-    fn tasks(&self, n_threads: usize) -> Vec<(Task, Option<usize>)> {
-        let (n_lanes, n_panels) = (self.lanes.len(), self.panels.len());
-        let n_serving = n_input_threads(self.setup, self.outputs.width * LANES).min(n_panels);
-        let n_training = (n_threads - n_serving).min(n_lanes);
-        let of_panel = |panel: usize| (panel < n_serving).then_some(n_training + panel);
+    /// Most urgent first, each with its thread. Plans are short, and any thread that is free makes one.
+    fn tasks(&self, roles: Roles) -> Vec<(Task, Option<usize>)> {
+        let Roles { training, serving, preparing } = roles;
+        let of_lane = |lane: usize| Some(lane % training);
+        let of_merger = |part: usize| of_lane(part).filter(|_| roles.n_threads() > training);
+        let of_panel = |panel: usize| (panel < serving).then_some(training + panel);
+        let of_finder = |finder: usize| Some(training + serving + finder.checked_rem(preparing)?);
+        let (n_lanes, n_finders) = (self.lanes.len(), self.finders.len());
         let mut tasks = Vec::new();
-        tasks.extend(
-            (0..self.mergers.len())
-                .map(|part| (Task::Merge(part), (n_serving > 0).then_some(part % n_training))),
-        );
-        tasks.extend((0..n_lanes).map(|lane| (Task::Train(lane), Some(lane % n_training))));
-        tasks.extend((0..n_panels).map(|panel| (Task::Panel(panel), of_panel(panel))));
-        tasks.push((Task::Join, None));
+        tasks.extend((0..self.mergers.len()).map(|part| (Task::Merge(part), of_merger(part))));
+        tasks.extend((0..n_lanes).map(|lane| (Task::Train(lane), of_lane(lane))));
+        tasks.extend((0..self.panels.len()).map(|panel| (Task::Panel(panel), of_panel(panel))));
+        tasks.extend((0..n_finders).map(|finder| (Task::Find(finder), of_finder(finder))));
+        tasks.push((Task::Join, of_finder(n_finders)));
         tasks.extend((0..n_lanes).map(|lane| (Task::Plan(lane), None)));
         tasks
     }
@@ -143,16 +134,25 @@ impl Pipeline<'_, '_> {
         if self.mergers.is_empty() { least_steps(&self.lanes) } else { least_steps(&self.mergers) }
     }
 
+    fn place(&self, number: usize) -> &Place {
+        &self.ring[number % self.ring.len()]
+    }
+
+    fn is_complete(&self, number: usize) -> bool {
+        number / self.finders.len() < self.finders[number % self.finders.len()].n_steps()
+    }
+
     fn turn(&self, number: usize) -> RwLockReadGuard<'_, Turn> {
-        read(&self.ring[number % RING].turn)
+        read(&self.place(number).turn)
     }
 
     fn plan(&self, lane: usize) -> bool {
         // Panels run at most `delay` steps ahead of the lanes, so a turn that lies this far behind
         // them is written back, and the turn after it has taken over its changes.
-        let has_room = |next: usize| next + self.delay() + 1 < least_steps(&self.panels) + RING;
+        let has_room =
+            |next: usize| next + self.delay() + 1 < least_steps(&self.panels) + self.ring.len();
         self.planners[lane].try_step(has_room, |planner, next| {
-            let chunk = &mut write(&self.ring[next % RING].chunks[lane]);
+            let chunk = &mut write(&self.place(next).chunks[lane]);
             planner.plan(chunk);
         })
     }
@@ -160,20 +160,32 @@ impl Pipeline<'_, '_> {
     fn join(&self) -> bool {
         let is_ready = |next| next < least_steps(&self.planners) && next < self.n_turns();
         self.joiner.try_step(is_ready, |joiner, next| {
-            let Place { chunks, turn } = &self.ring[next % RING];
-            let mut held: Vec<_> = chunks.iter().map(write).collect();
-            let mut chunks: Vec<&mut Chunk> = held.iter_mut().map(|chunk| &mut **chunk).collect();
+            let Place { chunks, turn } = self.place(next);
+            let held: Vec<_> = chunks.iter().map(read).collect();
+            let chunks: Vec<&Chunk> = held.iter().map(|chunk| &**chunk).collect();
             if chunks.iter().all(|chunk| chunk.n_centres == 0) {
                 return self.n_turns.0.store(next, Release);
             }
-            joiner.join(self.setup, &mut chunks, self.outputs.width, &mut write(turn));
+            joiner.join(&chunks, &mut write(turn));
+        })
+    }
+
+    fn find_rows(&self, finder: usize) -> bool {
+        let turn_at = |step: usize| step * self.finders.len() + finder;
+        let is_ready =
+            |next| turn_at(next) < self.joiner.n_steps() && turn_at(next) < self.n_turns();
+        self.finders[finder].try_step(is_ready, |finder, next| {
+            let Place { chunks, turn } = self.place(turn_at(next));
+            let mut held: Vec<_> = chunks.iter().map(write).collect();
+            let mut chunks: Vec<&mut Chunk> = held.iter_mut().map(|chunk| &mut **chunk).collect();
+            finder.complete(self.setup, &mut chunks, self.outputs.width, &mut write(turn));
         })
     }
 
     fn serve_panel(&self, panel: usize) -> bool {
         let is_ready = |next: usize| {
             next < self.n_trained() + self.delay()
-                && (next < self.joiner.n_steps() || next >= self.n_turns())
+                && (self.is_complete(next) || next >= self.n_turns())
         };
         self.panels[panel].try_step(is_ready, |panel, next| {
             if let Some(trained) = next.checked_sub(self.delay()) {
@@ -190,7 +202,7 @@ impl Pipeline<'_, '_> {
             next < least_steps(&self.panels) && next <= self.n_trained() && next < self.n_turns()
         };
         self.lanes[lane].try_step(is_ready, |trainer, next| {
-            let chunk = read(&self.ring[next % RING].chunks[lane]);
+            let chunk = read(&self.place(next).chunks[lane]);
             let lagging = next
                 .checked_sub(1)
                 .filter(|_| self.setup.schedule.lag)
@@ -214,6 +226,7 @@ impl Work for Pipeline<'_, '_> {
         match task {
             Task::Plan(lane) => self.plan(lane),
             Task::Join => self.join(),
+            Task::Find(finder) => self.find_rows(finder),
             Task::Panel(panel) => self.serve_panel(panel),
             Task::Train(lane) => self.train(lane),
             Task::Merge(part) => self.merge(part),

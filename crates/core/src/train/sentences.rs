@@ -1,8 +1,7 @@
 //! Training on the caller's own batches of sentences, each at the caller's rate.
 
 use super::batch::{PIECE_TOKENS, Piece, keep_probabilities};
-use super::planner::SlotIndex;
-use super::turn::Joiner;
+use super::setup::Lookups;
 use super::{KeepPlaces, Setup, TrainSettings};
 use crate::random::Key;
 use crate::{Error, InputMap, LockFactor, Result, Table};
@@ -11,8 +10,7 @@ use crate::{Error, InputMap, LockFactor, Result, Table};
 pub struct SentenceTrainer {
     setup: Setup,
     keep: Vec<f64>,
-    index: [SlotIndex; 1],
-    joiner: Joiner,
+    lookups: Lookups,
     n_batches: u64,
 }
 
@@ -29,13 +27,7 @@ impl SentenceTrainer {
         }
         let keep = keep_probabilities(counts, settings.subsample);
         let setup = Setup::new(counts, inputs, settings, 0.0)?;
-        Ok(Self {
-            keep,
-            index: [SlotIndex::new(counts.len())],
-            joiner: Joiner::new(&setup),
-            n_batches: 0,
-            setup,
-        })
+        Ok(Self { keep, lookups: Lookups::new(&setup), n_batches: 0, setup })
     }
 
     /// As [`super::Trainer::lock_outputs`].
@@ -73,8 +65,7 @@ impl SentenceTrainer {
         let tally = setup.train(
             &pieces,
             0.0..0.0,
-            &mut self.index,
-            &mut self.joiner,
+            &mut self.lookups,
             &mut setup.input_table(input),
             output,
         );

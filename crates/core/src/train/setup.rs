@@ -9,6 +9,8 @@ use super::lane::Lane;
 use super::loss::Objective;
 use super::output_stage::{Rules, Tally};
 use super::planner::{Planner, SlotIndex};
+use super::roles::{self, Roles};
+use super::row_finder::RowFinder;
 use super::schedule::{Load, Schedule};
 use super::turn::Joiner;
 use super::{Parallel, TrainSettings, hogwild, in_order, pipeline};
@@ -25,6 +27,27 @@ pub(super) struct Setup {
     /// The inputs of labels follow those of the words.
     pub n_words: u32,
     pub load: Load,
+}
+
+/// Tables as large as the vocabulary, which a run keeps from batch to batch.
+pub(super) struct Lookups {
+    /// One for each lane.
+    pub indices: Vec<SlotIndex>,
+    pub joiner: Joiner,
+    pub finders: Vec<RowFinder>,
+}
+
+impl Lookups {
+    pub fn new(setup: &Setup) -> Self {
+        let n_lanes = setup.schedule.lanes;
+        Self {
+            indices: (0..n_lanes).map(|_| SlotIndex::new(setup.inputs.n_inputs())).collect(),
+            joiner: Joiner::new(setup),
+            finders: (0..roles::n_finders(n_lanes.min(super::n_threads())))
+                .map(|_| RowFinder::new(setup))
+                .collect(),
+        }
+    }
 }
 
 impl Setup {
@@ -87,8 +110,7 @@ impl Setup {
     }
 
     pub fn input_table<'a>(&'a self, input: &'a mut Table) -> InputTable<'a> {
-        let n_panels =
-            if self.is_pipelined() { pipeline::n_input_threads(self, input.dim()) } else { 1 };
+        let n_panels = if self.is_pipelined() { Roles::new(self, input.dim()).serving } else { 1 };
         InputTable::new(self, input, n_panels)
     }
 
@@ -97,8 +119,7 @@ impl Setup {
         &self,
         pieces: &[Piece],
         span: Range<f64>,
-        indices: &mut [SlotIndex],
-        joiner: &mut Joiner,
+        Lookups { indices, joiner, finders }: &mut Lookups,
         input: &mut InputTable,
         output: &mut Table,
     ) -> Tally {
@@ -110,7 +131,7 @@ impl Setup {
             |(index, pieces)| Planner::new(self, index, self.schedule.chunk, pieces, span.clone());
         let mut planners: Vec<Planner> = indices.iter_mut().zip(shares).map(planner).collect();
         if self.is_pipelined() {
-            return pipeline::train(self, planners, joiner, input, output);
+            return pipeline::train(self, planners, joiner, finders, input, output);
         }
         let mut lane = Lane::new(self, 0);
         in_order::train(self, planners.remove(0), joiner, &mut lane, input.rows(), output.rows());

@@ -18,7 +18,8 @@ fn lanes_follow_a_reference_that_copies_whole_tables() {
         let mut case = Case::new(&random_text(180, 40), settings, 17);
         case.rows = (0..case.rows.len() as u32).map(|id| vec![id]).collect();
         case.spread = 0.2;
-        let Trainer { setup, mut source, labels, mut indices, .. } = case.trainer();
+        let Trainer { setup, mut source, labels, lookups, .. } = case.trainer();
+        let mut indices = lookups.indices;
         assert_eq!(setup.schedule.lanes, lanes);
         let n_in_full = if case.settings.architecture.joins_inputs() { 4.0 } else { 2.0 };
         let batch = source.batch(0, 0).unwrap();

@@ -126,7 +126,8 @@ impl Case {
 
     /// What the planner asks for in the first epoch.
     fn examples(&self) -> Vec<Example> {
-        let Trainer { setup, mut source, labels, mut indices, .. } = self.trainer();
+        let Trainer { setup, mut source, labels, lookups, .. } = self.trainer();
+        let mut indices = lookups.indices;
         let batch = source.batch(0, 0).unwrap();
         let pieces = batch.pieces(labels.as_deref());
         let (mut planner, mut chunk) = (
