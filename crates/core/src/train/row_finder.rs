@@ -3,8 +3,8 @@
 
 use super::Setup;
 use super::chunk::Chunk;
-use super::turn::{SharedRow, Turn};
-use crate::kernel::{Target, fetching_ahead, prefetch};
+use super::turn::{Member, SharedRow, Turn};
+use crate::kernel::{Target, prefetch};
 
 /// Which lanes of the turn in hand use an output row.
 #[derive(Clone, Copy, Default)]
@@ -118,15 +118,20 @@ fn list_slots(chunks: &[&mut Chunk], turn: &mut Turn) {
 
 /// Copies what the map says about the members, which is scattered over memory.
 fn look_up_parts(setup: &Setup, turn: &mut Turn) {
-    let fetch = |&id: &u32| {
-        let parts = setup.inputs.parts(id);
+    const MEMBERS_AHEAD: usize = 6;
+    let fetch = |member: &Member| {
+        let parts = setup.inputs.parts(member.id);
         (0..=4).for_each(|quarter| prefetch(parts, parts.len() * quarter / 4));
     };
     turn.parts.clear();
-    for (member, &id) in turn.members.iter_mut().zip(fetching_ahead(turn.ids.iter(), 6, fetch)) {
-        let start = turn.parts.len() as u32;
-        turn.parts.extend_from_slice(setup.inputs.parts(id));
+    turn.members.iter().take(MEMBERS_AHEAD).for_each(fetch);
+    for number in 0..turn.members.len() {
+        if let Some(later) = turn.members.get(number + MEMBERS_AHEAD) {
+            fetch(later);
+        }
+        let (member, start) = (&mut turn.members[number], turn.parts.len() as u32);
+        turn.parts.extend_from_slice(setup.inputs.parts(member.id));
         member.parts = start..turn.parts.len() as u32;
-        member.gain = setup.inputs.input(id).gain;
+        member.gain = setup.inputs.input(member.id).gain;
     }
 }

@@ -14,6 +14,7 @@ use crate::kernel::{Block, Rows, fetching_ahead, prefetch};
 /// A distinct input of a turn.
 #[derive(Clone)]
 pub(super) struct Member {
+    pub id: u32,
     pub gain: f32,
     /// In [`Turn::parts`].
     pub parts: Range<u32>,
@@ -34,8 +35,6 @@ pub(super) struct SharedRow {
 #[derive(Default)]
 pub(super) struct Turn {
     pub members: Vec<Member>,
-    /// The input id of each.
-    pub ids: Vec<u32>,
     /// The input rows of every member.
     pub parts: Vec<Part>,
     /// The slots of every member.
@@ -105,7 +104,7 @@ impl Joiner {
                 if first_slot == 0 || !super::planner::holds(&self.ids, number, id) {
                     let is_carried = super::planner::holds(&self.previous_ids, number, id);
                     let carried = is_carried.then_some(number);
-                    turn.members.push(Member { gain: 0.0, parts: 0..0, copies: 0..0, carried });
+                    turn.members.push(Member { id, gain: 0.0, parts: 0..0, copies: 0..0, carried });
                     number = self.ids.len() as u32;
                     numbers[id as usize].set(number);
                     self.ids.push(id);
@@ -115,6 +114,5 @@ impl Joiner {
             }
             turn.member_at.resize(first_slot + chunk.n_slots(), 0);
         }
-        turn.ids.clone_from(&self.ids);
     }
 }
