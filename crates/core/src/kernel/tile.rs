@@ -2,10 +2,6 @@
 //!
 //! For hidden vector h, output row o and label y, with g = (y - sigmoid(h·o)) × rate, the input's
 //! gradient gains g·o and the row gains g·h. All pairs are scored before anything moves.
-#![expect(
-    clippy::needless_range_loop,
-    reason = "constant ranges over several arrays unroll into registers"
-)]
 
 use std::cell::Cell;
 

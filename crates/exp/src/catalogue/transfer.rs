@@ -33,11 +33,11 @@ pub fn escaped(path: &str) -> String {
 
 /// Of a file, or of a folder's files joined in order of name.
 pub fn check_sum(path: &Path, expected: &str) -> Result<()> {
-    let mut hasher = Sha256::new();
+    let mut hasher = digest_io::IoWrapper(Sha256::new());
     for file in files::files_under(path)? {
         io::copy(&mut File::open(file)?, &mut hasher)?;
     }
-    let found = format!("{:x}", hasher.finalize());
+    let found = format!("{:x}", base16ct::HexDisplay(&hasher.0.finalize()));
     ensure!(found == expected, "its checksum is {found}, not {expected}");
     Ok(())
 }

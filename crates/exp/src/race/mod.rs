@@ -206,7 +206,7 @@ impl Race {
             .stdout(Stdio::null())
             .stderr(File::create(&log)?);
         let started = Instant::now();
-        let mut child = process
+        let child = process
             .spawn()
             .map_err(|error| Error::from(error).within(format!("cannot start {program}")))?;
         let usage = child.wait4()?;

@@ -37,12 +37,13 @@ impl Provenance {
     pub fn here() -> Result<Self> {
         let system =
             System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
+        let cpu = system.as_ref().ok().and_then(|system| system.cpus().first());
         Ok(Self {
             version: env!("CARGO_PKG_VERSION").into(),
             commit: COMMIT.into(),
             kept_from: BTreeSet::new(),
             method_version: METHOD_VERSION,
-            cpu: system.cpus().first().map_or("unknown", |cpu| cpu.brand().trim()).into(),
+            cpu: cpu.map_or("unknown", |cpu| cpu.brand().trim()).into(),
             simd: InstructionSet::from_env()?.name().into(),
             threads: rayon::current_num_threads(),
             repeatable: None,

@@ -151,9 +151,8 @@ pub fn time_text(seconds: f64) -> String {
 
 /// Bytes that can be had without swapping, within the limits of a container or a batch job.
 pub fn available_memory() -> u64 {
-    let mut system = System::new_with_specifics(
-        RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
-    );
+    let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    let Ok(mut system) = System::new_with_specifics(ram) else { return u64::MAX };
     let free = Some(system.available_memory()).filter(|&bytes| bytes > 0);
     let own = Pid::from_u32(std::process::id());
     let memory = ProcessRefreshKind::nothing().with_memory();

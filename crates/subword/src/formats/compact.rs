@@ -85,7 +85,7 @@ fn head(model: &Model, codebook: Option<Codebook>) -> io::Result<(Vec<u8>, Vec<u
         segmenter: model.segmenter().map(Segmenter::to_stored),
         codebook,
     };
-    let lists = postcard::to_stdvec(&lists).map_err(io::Error::other)?;
+    let lists = postcard::to_vec(&lists).map_err(io::Error::other)?;
     let lengths = [notes.len() as u64, lists.len() as u64];
     let head = [&MAGIC[..], &VERSION.to_le_bytes(), bytemuck::bytes_of(&lengths), &notes, &lists];
     Ok((head.concat(), rows))

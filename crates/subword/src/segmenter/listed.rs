@@ -48,7 +48,7 @@ impl Segmentation {
 
     fn of_list(mut list: List) -> Self {
         let content = (spelled_out(&list.words), spelled_out(&list.pieces), &list.of_word);
-        let bytes = postcard::to_stdvec(&content).expect("lists are plain values");
+        let bytes = postcard::to_vec(&content).expect("lists are plain values");
         list.hash = blake3::hash(&bytes).to_hex()[..16].into();
         Self { list: list.into(), has_row: None }
     }

@@ -40,8 +40,8 @@ impl Canvas {
         let mut png = Vec::new();
         let mut encoder = ::png::Encoder::new(&mut png, width, height);
         encoder.set_color(::png::ColorType::Rgb);
-        encoder.set_compression(::png::Compression::Default);
-        encoder.set_filter(::png::FilterType::Up);
+        encoder.set_compression(::png::Compression::Balanced);
+        encoder.set_filter(::png::Filter::Up);
         encoder.write_header()?.write_image_data(&pixels)?;
         Ok(png)
     }
