@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::sync::Arc;
 
 use subword::{LockFactor, Training};
@@ -102,7 +103,7 @@ fn supplied_outputs_can_be_frozen_and_missing_ones_cannot() {
         &corpus(&new_text()),
         &with(&settings, |settings| settings.init = Some(plain_vectors(&init))),
     );
-    assert!(matches!(refusal, Err(subword::Error::NoOutputsToLock)));
+    assert_matches!(refusal, Err(subword::Error::NoOutputsToLock));
 }
 
 #[test]

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use embed_core::kernel::InstructionSet;
 use embed_core::{Error, Parallel};
 use subword::{LockFactor, Training};
@@ -112,10 +114,7 @@ fn divergence_is_an_error_with_its_epoch_and_rate() {
             &corpus(&text(200, LETTERS, 1)),
             &with(&settings, |settings| settings.train.lr = 1e6),
         );
-        assert!(
-            matches!(result, Err(subword::Error::Core(Error::Diverged { epoch: 1, rate: 1e6 }))),
-            "{result:?}"
-        );
+        assert_matches!(result, Err(subword::Error::Core(Error::Diverged { epoch: 1, rate: 1e6 })));
     }
 }
 
@@ -238,7 +237,7 @@ fn half_rows_stay_near_full_ones_and_are_never_given_to_locked_rows() {
     let worst = full.words().iter().map(|word| gap([&full, &rounded], word)).fold(0.0, f32::max);
     assert!(0.0 < worst && worst < 0.02, "{worst}");
     let locked = with(&half, |settings| settings.locks.top.0 = 1);
-    assert!(matches!(locked.check(), Err(subword::Error::HalfRowsWouldMove)));
+    assert_matches!(locked.check(), Err(subword::Error::HalfRowsWouldMove));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Units of every kind, through everything that a model does.
 
+use std::assert_matches;
 use std::sync::Arc;
 
 use subword::{Bpe, Error, Learner, LockFactor, Segmentation, Segmenter, Training};
@@ -83,7 +84,7 @@ fn every_kind_resumes_continues_and_keeps_its_locks() {
         let other_rows = with(&settings, |settings| {
             (settings.init, settings.word_row) = (Some(start.clone()), !settings.word_row)
         });
-        assert!(matches!(other_rows.check(), Err(Error::StartWordRows)));
+        assert_matches!(other_rows.check(), Err(Error::StartWordRows));
     }
 }
 
@@ -140,7 +141,7 @@ fn a_compressed_model_fits_repeats_and_stays_near() {
             let cosine = whole.dot(&near) / (whole.dot(&whole) * near.dot(&near)).sqrt();
             assert!(cosine > least, "{cosine} for {settings:?}");
         }
-        assert!(matches!(model.compressed(1000), Err(Error::TooFewBytes { .. })));
+        assert_matches!(model.compressed(1000), Err(Error::TooFewBytes { .. }));
         let opened = Arc::new(opened);
         let restarted = train(
             &text,
